@@ -1,0 +1,223 @@
+"""A user's labelled rows, checked and split, before anything slow is done with them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evenhand.data.examples import Examples
+from evenhand.data.inputs import Features, Texts, to_features, to_texts
+from evenhand.data.levels import MAX_CLASSES, MISSING, Codes, Value, cross, group_name, to_levels
+from evenhand.data.reading import read_table
+from evenhand.data.splits import (
+    DEV,
+    SPLIT_NAMES,
+    TEST,
+    TRAIN,
+    draw_split,
+    identity_codes,
+    read_split,
+)
+from evenhand.data.table import fold
+from evenhand.errors import InputError
+from evenhand.messages import Notes, count, listing, quoted
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The usable rows. Classes and groups that occur in training have the lowest codes."""
+
+    texts: Texts | None
+    features: Features | None
+    labels: Codes
+    groups: Codes
+    split: Codes
+    rows: Codes  # where each stood in the table, from 0
+    rows_given: int
+    label_name: str
+    classes: tuple[Value, ...]
+    attributes: tuple[str, ...]
+    group_values: tuple[tuple[Value, ...], ...]
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.labels[self.split == TRAIN].max()) + 1
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.groups[self.split == TRAIN].max()) + 1
+
+    def examples(self, features: Features, split: int) -> Examples:
+        """One split, given the features of all rows."""
+        rows = self.split == split
+        return Examples(
+            features[rows], self.labels[rows], self.groups[rows], self.n_classes, self.n_groups
+        )
+
+
+def read_corpus(
+    table: Any,
+    *,
+    text: str | None,
+    label: str,
+    group: Sequence[str],
+    split: str | None,
+    features: Any,
+    notes: Notes,
+) -> Corpus:
+    """A table's columns as train, dev and test."""
+    if text is None and features is None:
+        raise InputError("Name the column of texts with --text, or give --features.")
+    if not group:
+        raise InputError("Name the column of groups with --group.")
+    names = [name for name in (text, label, *group, split) if name is not None]
+    cells = read_table(table, names)
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"Column {quoted(name)} is named twice. Each role needs its own.")
+    return make_corpus(
+        texts=None if text is None else to_texts(cells.column(text)),
+        features=None if features is None else to_features(features, rows=len(cells)),
+        labels=cells.column(label),
+        label_name=label,
+        groups={name: cells.column(name) for name in group},
+        split=None if split is None else read_split(cells.column(split), name=split),
+        held_out=(TEST, DEV),
+        seed=0,  # whatever the training seed, so that runs on one table can be compared
+        notes=notes,
+    )
+
+
+def make_corpus(
+    *,
+    texts: Texts | None,
+    features: Features | None,
+    labels: pa.Array,
+    label_name: str,
+    groups: Mapping[str, pa.Array],
+    split: Codes | None,
+    held_out: tuple[int, ...],
+    seed: int,
+    notes: Notes,
+) -> Corpus:
+    """Leave out incomplete rows, draw a split if none is given, and check that it can be used."""
+    label_column = f"Label column {quoted(label_name)}"
+    classes = to_levels(labels, name=label_column, limit=MAX_CLASSES, notes=notes)
+    crossed = cross(groups, notes=notes)
+    empty = {"label": classes.codes == MISSING, "group": crossed.codes == MISSING}
+    if texts is not None:
+        empty["text"] = texts == ""
+    if split is not None:
+        empty["split"] = split == MISSING
+    rows = _complete_rows(empty, notes)
+    texts = None if texts is None else texts[rows]
+    if features is not None and len(rows) < len(features):
+        features = features[rows]
+    label_codes, group_codes = classes.codes[rows], crossed.codes[rows]
+
+    group_column = f"Group column {' × '.join(map(quoted, groups))}"
+    group_names = [group_name(values) for values in crossed.values]
+    _require_categories(label_codes, classes.values, label_column, "class")
+    _require_categories(group_codes, group_names, group_column, "group")
+
+    identities = _identities(texts, features)
+    if split is None:
+        cells = label_codes * len(crossed.values) + group_codes
+        split = draw_split(cells, identities, held_out=held_out, seed=seed)
+        fix = "There are too few different rows of each class and group to hold some out."
+    else:
+        split = split[rows]
+        fix = "Mark some rows as such, or leave the split out to have one drawn."
+        _note_overlap(identities, split, notes)
+    for part in (TRAIN, *held_out):
+        if not (split == part).any():
+            raise InputError(f"The split has no {SPLIT_NAMES[part]} rows. {fix}")
+
+    label_codes, class_order = _training_first(label_codes, split, classes.values, "class", notes)
+    group_codes, group_order = _training_first(group_codes, split, group_names, "group", notes)
+    return Corpus(
+        texts=texts,
+        features=features,
+        labels=label_codes,
+        groups=group_codes,
+        split=split,
+        rows=rows,
+        rows_given=len(labels),
+        label_name=label_name,
+        classes=tuple(classes.values[code] for code in class_order),
+        attributes=crossed.attributes,
+        group_values=tuple(crossed.values[code] for code in group_order),
+    )
+
+
+def _complete_rows(empty: Mapping[str, Any], notes: Notes) -> Codes:
+    incomplete = np.logical_or.reduce(list(empty.values()))
+    if incomplete.any():
+        causes = ", ".join(
+            f"{rows.sum():,} with no {role}" for role, rows in empty.items() if rows.any()
+        )
+        if incomplete.all():
+            raise InputError(f"No row is complete: {causes}.")
+        where = listing(np.flatnonzero(incomplete) + 1, limit=5, quote=False)
+        notes.add(
+            f"Left out {incomplete.sum():,} of {len(incomplete):,} rows: {causes} (row {where})."
+        )
+    return np.flatnonzero(~incomplete)
+
+
+def _require_categories(codes: Codes, values: Sequence[object], column: str, noun: str) -> None:
+    present = np.unique(codes)
+    if len(present) == 1:
+        raise InputError(
+            f"{column} has only one {noun}, {quoted(values[present[0]])}. At least two are needed."
+        )
+    if len(present) > max(20, len(codes) / 2):
+        raise InputError(
+            f"{column} has {len(present):,} different values in {len(codes):,} rows. "
+            "Is it an ID, a text or a measurement? It should hold a few categories."
+        )
+
+
+def _identities(texts: Texts | None, features: Features | None) -> Codes:
+    if texts is not None:
+        # Most encoders see no difference in letter case or spacing, so neither does the split.
+        return identity_codes(" ".join(fold(text).split()) for text in texts)
+    assert features is not None
+    return identity_codes(hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in features)
+
+
+def _note_overlap(identities: Codes, split: Codes, notes: Notes) -> None:
+    for part in (DEV, TEST):
+        repeats = int(np.isin(identities[split == part], identities[split == TRAIN]).sum())
+        if repeats:
+            notes.add(
+                f"Training rows stand again as {count(repeats, SPLIT_NAMES[part] + ' row')}, "
+                f"so the {SPLIT_NAMES[part]} figures may be too good."
+            )
+
+
+def _training_first(
+    codes: Codes, split: Codes, values: Sequence[object], noun: str, notes: Notes
+) -> tuple[Codes, Codes]:
+    """Renumber so that what occurs in training comes first. Also returns the old codes in order."""
+    trained, sizes = np.unique(codes[split == TRAIN], return_counts=True)
+    if len(trained) == 1:
+        raise InputError(
+            f"The training rows have only one {noun}, {quoted(values[trained[0]])}. "
+            "At least two are needed."
+        )
+    unseen = np.setdiff1d(codes, trained)
+    if unseen.size:
+        notes.add(f"No training row has the {noun} {listing(values[c] for c in unseen)}.")
+    if (rare := trained[sizes < 3]).size:
+        notes.add(
+            f"Fewer than 3 training rows have the {noun} {listing(values[c] for c in rare)}. "
+            "Is it misspelt?"
+        )
+    order = np.concatenate([trained, unseen])
+    recode = np.empty(len(values), dtype=np.int64)
+    recode[order] = np.arange(len(order))
+    return recode[codes], order

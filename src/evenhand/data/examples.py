@@ -1,0 +1,48 @@
+"""Rows as the training loop sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.data.inputs import Features
+from evenhand.data.levels import Codes
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One split. A *cell* is a (class, group) pair.
+
+    `n_classes` and `n_groups` count those that occur in training. Any that occur only in dev or
+    test have higher codes, so that nothing about a model depends on them.
+    """
+
+    features: Features
+    labels: Codes
+    groups: Codes
+    n_classes: int
+    n_groups: int
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def cells(self) -> Codes:
+        """Each training row's cell, as an index into the flattened `cell_sizes`."""
+        return self.labels * self.n_groups + self.groups
+
+    @property
+    def cell_sizes(self) -> NDArray[np.int64]:
+        """Training rows by class and group."""
+        sizes = np.bincount(self.cells, minlength=self.n_classes * self.n_groups)
+        return sizes.reshape(self.n_classes, self.n_groups)
+
+    def rows_by_cell(self) -> list[Codes]:
+        """The training rows of each cell, in the order of the flattened `cell_sizes`."""
+        return np.split(np.argsort(self.cells, kind="stable"), np.cumsum(self.cell_sizes)[:-1])
+
+    def balancing_weights(self) -> NDArray[np.float64]:
+        """Row weights, of mean 1, under which the groups weigh the same within each class."""
+        sizes = self.cell_sizes
+        fair_share = sizes.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1), 1)
+        return fair_share[self.labels] / sizes[self.labels, self.groups]

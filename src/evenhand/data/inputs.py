@@ -1,0 +1,91 @@
+"""What a model reads: texts, or a matrix of features. Checked once, here, where they enter."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evenhand.data.table import as_column
+from evenhand.errors import InputError
+from evenhand.messages import count
+
+Features: TypeAlias = NDArray[np.float32]
+Texts: TypeAlias = NDArray[np.object_]  # of str; "" where the cell is empty
+
+
+def to_texts(column: pa.Array) -> Texts:
+    """Texts without outer spaces and in one Unicode form, so that equal texts are equal."""
+    texts = np.empty(len(column), dtype=object)
+    texts[:] = [
+        "" if text is None else unicodedata.normalize("NFC", str(text)).strip()
+        for text in column.to_pylist()
+    ]
+    return texts
+
+
+def to_features(features: Any, *, rows: int | None = None, name: str = "features") -> Features:
+    """A finite float32 matrix from an array, a frame, a sparse matrix or a .npy file."""
+    if isinstance(features, str | os.PathLike):
+        name = os.fspath(features)
+        features = _read_npy(Path(features))
+    matrix = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise InputError(
+            f"{name} must be a matrix with one row per example, but has shape {matrix.shape}."
+        )
+    if rows is not None and len(matrix) != rows:
+        raise InputError(
+            f"{name} has {count(len(matrix), 'row')}, but the table has {rows:,}. It needs one "
+            "for each data row, in order, those with an empty cell included."
+        )
+    if matrix.dtype.kind not in "biufO":
+        raise InputError(f"{name} must hold real numbers, but holds {matrix.dtype} values.")
+    try:
+        with np.errstate(over="ignore"):  # a number past float32 turns infinite, and is named
+            matrix = np.require(matrix, np.float32, ["C", "W", "E"])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold only numbers: {error}.") from error
+    bad = np.flatnonzero(~np.isfinite(matrix).all(axis=1))
+    if bad.size:
+        raise InputError(
+            f"{name} has NaN or infinity in {bad.size:,} of {len(matrix):,} rows, first in row "
+            f"{bad[0] + 1:,} (counting from 1). Compute those rows again, or remove them from "
+            "both the features and the table."
+        )
+    return matrix
+
+
+def _read_npy(path: Path) -> NDArray[Any]:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")  # maps bytes, and cannot unpickle
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, EOFError) as error:
+        raise InputError(
+            f"{path} is not a whole .npy file of numbers. Write it with numpy.save(path, matrix); "
+            "pickled objects and .npz archives are not read."
+        ) from error
+
+
+def texts_or_features(inputs: Any) -> Texts | Features:
+    """The `X` of an estimator: one column holds texts, and a matrix holds features."""
+    if isinstance(inputs, str):
+        raise InputError("X must hold one text per row. Put a single text in a list.")
+    if isinstance(inputs, list | tuple):
+        is_matrix = bool(inputs) and np.ndim(inputs[0]) > 0
+    else:
+        is_matrix = len(getattr(inputs, "shape", ())) > 1
+    if is_matrix and not (np.shape(inputs)[1] == 1 and isinstance(_corner(inputs), str)):
+        return to_features(inputs, name="X")
+    column = as_column(np.asarray(inputs) if is_matrix else inputs, name="X")
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        raise InputError("X is one list of numbers. Features need one row per example.")
+    return to_texts(column)
+
+
+def _corner(matrix: Any) -> object:
+    return None if hasattr(matrix, "toarray") else next(np.asarray(matrix).flat, None)

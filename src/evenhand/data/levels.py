@@ -1,0 +1,157 @@
+"""Labels and groups as integer codes, with the user's values behind them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evenhand.data.reading import named_columns
+from evenhand.data.table import as_column, fold
+from evenhand.errors import InputError
+from evenhand.messages import Notes, listing, quoted
+
+Value: TypeAlias = str | int | float | bool
+Codes: TypeAlias = NDArray[np.int64]
+
+MISSING = -1
+MAX_CLASSES = 500
+MAX_GROUPS = 200
+
+# No leading zeros: 007 is a code, not the number 7.
+_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.\d{0,30})?(e[+-]?\d{1,2})?", re.ASCII)
+
+
+def key_of(value: object) -> str:
+    """What two spellings of one label share. Only an empty cell gives "": `NA` is a name.
+
+    >>> {key_of(value) for value in (1, "1.0", True, " TRUE ")}
+    {'1'}
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    text = fold(str(value))
+    if _NUMBER.fullmatch(text) and (number := Decimal(text)) == int(number):
+        return str(int(number))
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """One column: `values[codes[i]]` is row i, unless its code is `MISSING`."""
+
+    codes: Codes
+    values: tuple[Value, ...]
+
+
+def to_levels(column: pa.Array, *, name: str, limit: int, notes: Notes) -> Levels:
+    """Code a column, in sorted order. Spellings of one value merge under the commonest."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_nested(column.type):
+        raise InputError(f"{name} holds lists or records. It needs one value in each row.")
+    encoded = column.dictionary_encode(null_encoding="encode")
+    raw_codes = encoded.indices.to_numpy()
+    # An ID column is refused before any work per value. No real level has a hundred spellings.
+    if len(encoded.dictionary) > 100 * limit:
+        raise _too_many(name, len(encoded.dictionary), limit)
+    raw = [_plain(value) for value in encoded.dictionary.to_pylist()]
+    sizes = np.bincount(raw_codes, minlength=len(raw))
+
+    spellings: dict[str, list[int]] = {}
+    for index in np.argsort(-sizes, kind="stable"):
+        if key := key_of(raw[index]):
+            spellings.setdefault(key, []).append(int(index))
+    if len(spellings) > limit:
+        raise _too_many(name, len(spellings), limit)
+
+    ordered = sorted(spellings.values(), key=lambda indices: raw[indices[0]])
+    recode = np.full(len(raw), MISSING)
+    for code, indices in enumerate(ordered):
+        recode[indices] = code
+    merged = [
+        " = ".join(quoted(encoded.dictionary[i].as_py()) for i in indices[:4])
+        for indices in ordered
+        if len(indices) > 1
+    ]
+    if merged:
+        notes.add(f"{name}: read as one value: {listing(merged, limit=5, quote=False)}.")
+    return Levels(recode[raw_codes], tuple(raw[indices[0]] for indices in ordered))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, int | float):
+        return value
+    return str(value).strip()
+
+
+def _too_many(name: str, found: int, limit: int) -> InputError:
+    return InputError(
+        f"{name} has {found:,} different values; the limit is {limit:,}. "
+        "Is it an ID, a text or a measurement? It should hold a few categories."
+    )
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The crossed attributes: `values[codes[i]]` holds row i's value of each."""
+
+    attributes: tuple[str, ...]
+    codes: Codes
+    values: tuple[tuple[Value, ...], ...]
+
+
+def group_name(values: Sequence[object]) -> str:
+    return " / ".join(map(str, values))
+
+
+def cross(columns: Mapping[str, pa.Array], *, notes: Notes) -> Groups:
+    """The combinations that occur. A row that lacks any attribute is `MISSING`."""
+    parts = [
+        to_levels(column, name=f"Group column {quoted(name)}", limit=MAX_GROUPS, notes=notes)
+        for name, column in columns.items()
+    ]
+    stacked = np.stack([part.codes for part in parts], axis=1)
+    known = (stacked != MISSING).all(axis=1)
+    combinations, inverse = np.unique(stacked[known], axis=0, return_inverse=True)
+    if len(combinations) > MAX_GROUPS:
+        raise InputError(
+            f"Crossing {listing(columns)} gives {len(combinations):,} groups; the limit is "
+            f"{MAX_GROUPS:,}. Cross fewer attributes, or merge their values."
+        )
+    codes = np.full(len(stacked), MISSING)
+    codes[known] = inverse.ravel()
+    values = tuple(
+        tuple(part.values[code] for part, code in zip(parts, row, strict=True))
+        for row in combinations
+    )
+    return Groups(tuple(columns), codes, values)
+
+
+def attribute_columns(sensitive_features: Any) -> dict[str, pa.Array]:
+    """Named columns from one column, a frame, a mapping, or a matrix with one row per example."""
+    if isinstance(sensitive_features, Mapping) or hasattr(sensitive_features, "columns"):
+        named = named_columns(sensitive_features)
+    elif _is_matrix(sensitive_features):
+        matrix = np.asarray(sensitive_features, dtype=object)
+        if matrix.ndim != 2:
+            raise InputError("The rows of sensitive_features differ in length.")
+        named = {f"group_{i}": list(column) for i, column in enumerate(matrix.T)}
+    else:
+        name = getattr(sensitive_features, "name", None)
+        named = {str(name or "group"): sensitive_features}
+    columns = {name: as_column(values, name="sensitive_features") for name, values in named.items()}
+    if len({len(column) for column in columns.values()}) != 1:
+        raise InputError("sensitive_features needs at least one column, and all of one length.")
+    return columns
+
+
+def _is_matrix(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return bool(values) and isinstance(values[0], list | tuple | np.ndarray)
+    return getattr(values, "ndim", 1) == 2

@@ -1,0 +1,154 @@
+"""The one reader of tables: files, standard input and data frames."""
+
+import gzip
+import io
+import json
+import os
+import sys
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import chardet
+import pyarrow as pa
+
+from evenhand.data.grid import find_header, read_delimited, to_columns
+from evenhand.data.table import Table, as_column, find_column
+from evenhand.errors import InputError
+from evenhand.messages import first_line, quoted
+
+_SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
+
+
+def read_table(table: Any, columns: Sequence[str], *, keep_all: bool = False) -> Table:
+    """Read `columns`, or every column with `keep_all`, after checking that those exist.
+
+    `table` is a path, "-" for standard input, a data frame, or a mapping from names to columns.
+    """
+    if isinstance(table, str | os.PathLike):
+        source = "standard input" if table == "-" else os.fspath(table)
+        try:
+            cells = _read_file(table, columns, source, keep_all)
+        except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+            cause = getattr(error, "strerror", None) or first_line(error)
+            raise InputError(f"Cannot read {source}: {cause}.") from error
+    else:
+        source = "the table"
+        cells = _from_columns(named_columns(table), columns, source, keep_all)
+    if not cells.num_rows:
+        raise InputError(f"{source} has a header but no rows of data.")
+    return Table(source, cells)
+
+
+def named_columns(frame: Any) -> dict[str, Any]:
+    """The columns of a mapping, or of a pandas, polars or Arrow frame."""
+    if isinstance(frame, Mapping):
+        return {str(name): values for name, values in frame.items()}
+    import narwhals
+
+    try:
+        wrapped = narwhals.from_native(frame, eager_only=True)
+    except TypeError as error:
+        raise InputError(
+            "A table must be a path, a data frame or a mapping from names to columns, "
+            f"not a {type(frame).__name__}."
+        ) from error
+    return {str(column.name): column.to_native() for column in wrapped.iter_columns()}
+
+
+def _chosen(names: list[str], wanted: Sequence[str], source: str, keep_all: bool) -> list[str]:
+    found = [names[find_column(names, name, source=source)] for name in wanted]
+    return names if keep_all or not found else list(dict.fromkeys(found))
+
+
+def _from_columns(
+    columns: Mapping[str, Any], wanted: Sequence[str], source: str, keep_all: bool
+) -> pa.Table:
+    names = _chosen(list(columns), wanted, source, keep_all)
+    arrays = [as_column(columns[name], name=f"Column {quoted(name)}") for name in names]
+    if len({len(array) for array in arrays}) > 1:
+        sizes = ", ".join(f"{quoted(n)} {len(a):,}" for n, a in zip(names, arrays, strict=True))
+        raise InputError(f"The columns of {source} differ in length: {sizes}.")
+    return pa.table(arrays, names=names)
+
+
+def _read_file(path: Any, wanted: Sequence[str], source: str, keep_all: bool) -> pa.Table:
+    suffix = Path(path).suffix.lower()
+    if suffix in {".parquet", ".pq"}:
+        import pyarrow.parquet
+
+        with Path(path).open("rb") as handle:
+            file = pyarrow.parquet.ParquetFile(handle)
+            return file.read(_chosen(file.schema_arrow.names, wanted, source, keep_all))
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if suffix in _SPREADSHEETS:
+        return _read_spreadsheet(data, wanted, source, keep_all)
+    if suffix == ".gz":
+        data, suffix = gzip.decompress(data), Path(Path(path).stem).suffix.lower()
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    try:
+        text = data.decode(encoding or "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{source} is not text. Tables can be CSV, TSV or JSON Lines (also as .gz), "
+            ".parquet or .xlsx."
+        ) from error
+    if suffix in {".json", ".jsonl", ".ndjson"} or text[:1000].lstrip().startswith('{"'):
+        return _from_columns(_json_columns(text, source), wanted, source, keep_all)
+    return read_delimited(text, wanted, source=source, keep_all=keep_all)
+
+
+def _json_columns(text: str, source: str) -> dict[str, list[Any]]:
+    """JSON Lines, or one array of objects."""
+    is_array = text[:1000].lstrip().startswith("[")
+    records = []
+    for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None)):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line.rstrip())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"Line {number + error.lineno:,} of {source} is not JSON: {error.msg}. "
+                "Write one object per line, or one array of objects."
+            ) from error
+        records.extend(value if is_array else [value])
+    if not records:
+        raise InputError(f"{source} is empty.")
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(f"Row {number:,} of {source} is not a JSON object.")
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _read_spreadsheet(data: bytes, wanted: Sequence[str], source: str, keep_all: bool) -> pa.Table:
+    """The one sheet that holds the columns asked for."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {
+            name: [
+                (line, [_cell_text(cell) for cell in row])
+                for line, row in enumerate(book.get_sheet_by_name(name).to_python(False), 1)
+            ]
+            for name in book.sheet_names
+        }
+    except CalamineError as error:
+        raise InputError(f"Cannot read {source}: {first_line(error)}.") from error
+    headers = {name: find_header(rows, wanted) for name, rows in sheets.items()}
+    best = max(headers, key=lambda name: (headers[name].matches, bool(headers[name].names)))
+    complete = [name for name, header in headers.items() if header.matches == len(set(wanted))]
+    if wanted and len(complete) > 1:
+        raise InputError(
+            f"The sheets {' and '.join(map(quoted, complete))} of {source} all hold these "
+            "columns. Save the one that you mean as a file of its own."
+        )
+    return to_columns(sheets[best], headers[best], wanted, source=source, keep_all=keep_all)
+
+
+def _cell_text(cell: object) -> str:
+    # A spreadsheet stores the 1 that its user typed as 1.0.
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

@@ -1,0 +1,53 @@
+"""Which rows train, which choose, and which are only reported."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from evenhand.data.levels import MISSING, Codes, key_of, to_levels
+from evenhand.errors import InputError
+from evenhand.messages import Notes, quoted
+
+TRAIN, DEV, TEST = range(3)
+SPLIT_NAMES = ("train", "dev", "test")
+HELD_OUT_SHARE = 0.2  # each of dev and test
+
+_SPELLINGS = {"train": TRAIN, "dev": DEV, "val": DEV, "valid": DEV, "validation": DEV, "test": TEST}
+
+
+def read_split(column: pa.Array, *, name: str) -> Codes:
+    """Codes from the user's own split column; `MISSING` where it is empty."""
+    levels = to_levels(column, name=f"Split column {quoted(name)}", limit=1000, notes=Notes())
+    for code, value in enumerate(levels.values):
+        if key_of(value) not in _SPELLINGS:
+            raise InputError(
+                f"Split column {quoted(name)} holds {quoted(value)}, first in row "
+                f"{np.argmax(levels.codes == code) + 1:,}. It can hold train, dev (or val, valid, "
+                "validation) and test."
+            )
+    return np.array([*(_SPELLINGS[key_of(v)] for v in levels.values), MISSING])[levels.codes]
+
+
+def identity_codes(keys: Iterable[Hashable]) -> Codes:
+    """One code for each distinct key, in order of first appearance."""
+    seen: dict[Hashable, int] = {}
+    return np.fromiter((seen.setdefault(key, len(seen)) for key in keys), dtype=np.int64)
+
+
+def draw_split(cells: Codes, identities: Codes, *, held_out: tuple[int, ...], seed: int) -> Codes:
+    """Hold out a share of each cell for each split in `held_out`. Identical rows stay together.
+
+    Every cell trains first; a cell with more to spare then gives at least one row to each
+    held-out split in turn.
+    """
+    _, first, unit_of_row = np.unique(identities, return_index=True, return_inverse=True)
+    unit_cells = cells[first]
+    shuffled = np.random.default_rng(seed).permutation(len(first))
+    by_cell = shuffled[np.argsort(unit_cells[shuffled], kind="stable")]
+    split = np.full(len(first), TRAIN)
+    for units in np.split(by_cell, np.flatnonzero(np.diff(unit_cells[by_cell])) + 1):
+        size = max(1, round(HELD_OUT_SHARE * len(units)))
+        for turn, part in enumerate(held_out):
+            split[units[1 + turn * size : 1 + (turn + 1) * size]] = part
+    return split[unit_of_row]

@@ -1,0 +1,71 @@
+"""Tables out, in the format that the file's name asks for."""
+
+import csv
+import json
+import math
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from evenhand.errors import InputError
+from evenhand.files import replacing
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in {*_SEPARATORS, ".jsonl", ".parquet"}:
+        raise InputError(f"The name of {path} must end in .csv, .tsv, .jsonl or .parquet.")
+
+
+def write_table(cells: pa.Table, path: Path) -> int:
+    """Write a table, and return how many cells got an apostrophe so as to stay text.
+
+    A spreadsheet runs a CSV cell that starts with =, +, - or @ as a formula. JSON Lines and
+    Parquet have no such trouble and hold every cell as it is.
+    """
+    check_format(path)
+    suffix = path.suffix.lower()
+    with replacing(path) as temporary:
+        if suffix in _SEPARATORS:
+            return _write_delimited(cells, temporary, _SEPARATORS[suffix])
+        if suffix == ".parquet":
+            import pyarrow.parquet
+
+            pyarrow.parquet.write_table(cells, temporary)
+        else:
+            _write_json_lines(cells, temporary)
+    return 0
+
+
+def _write_json_lines(cells: pa.Table, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for batch in cells.to_batches(10_000):
+            for row in batch.to_pylist():
+                strict = {
+                    name: None if isinstance(value, float) and not math.isfinite(value) else value
+                    for name, value in row.items()
+                }
+                file.write(json.dumps(strict, ensure_ascii=False, default=str) + "\n")
+
+
+def _write_delimited(cells: pa.Table, path: Path, separator: str) -> int:
+    guarded = 0
+
+    def as_text(cell: object) -> object:
+        nonlocal guarded
+        if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+            guarded += 1
+            return "'" + cell
+        return cell
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(map(as_text, cells.column_names))
+        for batch in cells.to_batches(10_000):
+            columns = [map(as_text, column.to_pylist()) for column in batch.columns]
+            writer.writerows(zip(*columns, strict=True))
+    return guarded

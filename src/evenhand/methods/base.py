@@ -1,0 +1,168 @@
+"""What a method is: frozen settings, and hooks that the one training loop calls."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from evenhand.data.examples import Examples
+from evenhand.data.levels import Codes
+from evenhand.errors import InputError
+from evenhand.messages import listing
+from evenhand.network import Network
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes of a problem, on which grids and defaults may depend."""
+
+    n_classes: int
+    n_groups: int
+    batch_size: int
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values of a setting that a search tries, and its value without a search."""
+
+    values: tuple[float, ...]
+    default: float
+
+
+def half_decades(low: float, high: float, *, times: float = 1.0) -> tuple[float, ...]:
+    steps = range(round(2 * math.log10(low)), round(2 * math.log10(high)) + 1)
+    return tuple(float(f"{times * 10 ** (step / 2):.3g}") for step in steps)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a method may know of a training run. Dev and test rows are not part of it."""
+
+    train: Examples
+    shape: Shape
+    rng: np.random.Generator
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The rows of an epoch, repeats allowed, and a weight for each row of the training split."""
+
+    rows: Codes
+    weights: NDArray[np.float64] | None = None
+
+    def exposure(self, n_rows: int) -> NDArray[np.float64]:
+        """How much each training row counts in the epoch, with mean 1."""
+        total = np.bincount(self.rows, minlength=n_rows) * (
+            1.0 if self.weights is None else self.weights
+        )
+        return total / total.mean()
+
+
+@dataclass(frozen=True)
+class Step:
+    """One batch, after the forward pass that all hooks share."""
+
+    hidden: Tensor
+    logits: Tensor
+    losses: Tensor  # the cross-entropy of each row
+    labels: Tensor
+    groups: Tensor
+    weights: Tensor | None
+    shape: Shape
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The batch mean of a value per row, under the epoch's row weights."""
+        return (values if self.weights is None else values * self.weights).mean()
+
+
+class Hooks:
+    """The places where a method can act, in the order in which they are called."""
+
+    def shape_network(self, network: Network) -> None:
+        """Change the new network."""
+
+    def plan_epoch(self, network: Network) -> Plan | None:
+        """Weight or sample the rows of the next epoch."""
+        return None
+
+    def before_step(self, step: Step) -> None:
+        """Step optimisers of the method's own."""
+
+    def penalty(self, step: Step) -> Tensor | None:
+        """A term to add to the loss."""
+        return None
+
+    def rewrite_gradients(self, step: Step, parameters: Sequence[Tensor]) -> None:
+        """Change the gradients of the loss before the optimiser sees them."""
+
+    def candidates(
+        self, network: Network, run: Run, exposure: NDArray[np.float64]
+    ) -> Iterable[Network]:
+        """After training, networks for dev to choose from. Needs `Method.after_training`.
+
+        `exposure` is how much each row counted in training, so a refit can keep that balance.
+        """
+        return [network]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Hooks):
+    """A way to train. A setting left at None is searched by `compare`, and otherwise defaulted."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    grid: ClassVar[dict[str, Axis]] = {}
+    # Jobs that only one method of a combination can have, worded to follow "both".
+    claims: ClassVar[frozenset[str]] = frozenset()
+    needs_groups: ClassVar[bool] = False  # at prediction time
+    after_training: ClassVar[bool] = False  # acts through `candidates` alone
+
+    def __post_init__(self) -> None:
+        for setting, kind in self.setting_types().items():
+            object.__setattr__(self, setting, self._checked(setting, kind))
+
+    def _checked(self, setting: str, kind: Any) -> Any:
+        value = getattr(self, setting)
+        if get_origin(kind) is Literal:
+            if value not in get_args(kind):
+                raise InputError(
+                    f"{self.name}.{setting} is {value!r}; it can be {listing(get_args(kind))}."
+                )
+        elif kind in (int, float, float | None) and not (value is None and kind == float | None):
+            # Text is accepted, because that is how settings come from the command line.
+            try:
+                number = float(value)
+            except (TypeError, ValueError):
+                number = math.nan
+            if not 0 <= number < math.inf or (kind is int and not number.is_integer()):
+                noun = "a whole number" if kind is int else "a number"
+                raise InputError(f"{self.name}.{setting} is {value!r}; it must be {noun}, 0 or more.")
+            return int(number) if kind is int else number
+        return value
+
+    @classmethod
+    def setting_types(cls) -> dict[str, Any]:
+        hints = get_type_hints(cls)
+        return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+
+    def axes(self, shape: Shape) -> dict[str, Axis]:
+        """The settings that a search can tune. Override it where they depend on the problem."""
+        return self.grid
+
+    def value(self, setting: str, shape: Shape) -> float:
+        """A tunable setting, or its default if it is None."""
+        value = getattr(self, setting)
+        return self.axes(shape)[setting].default if value is None else value
+
+    def resolved(self, shape: Shape) -> Self:
+        """The method with every tunable setting spelled out."""
+        return dataclasses.replace(self, **{s: self.value(s, shape) for s in self.axes(shape)})
+
+    def start(self, run: Run) -> Hooks:
+        """The hooks of one run. A method with state that changes returns a new object."""
+        return self

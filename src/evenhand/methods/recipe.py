@@ -1,0 +1,131 @@
+"""Methods by name, and combinations of them such as `balanced+adv`."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, TypeAlias
+
+from evenhand.errors import InputError
+from evenhand.messages import listing, quoted
+from evenhand.methods.adv import Adv
+from evenhand.methods.adv_output import AdvOutput
+from evenhand.methods.balanced import Balanced
+from evenhand.methods.base import Axis, Method, Shape
+from evenhand.methods.ce import Ce
+from evenhand.methods.contrastive import ConDp, ConEo
+from evenhand.methods.eo import EoCla, EoGlb
+from evenhand.methods.fairbatch import FairBatch
+from evenhand.methods.gate import Gate
+from evenhand.methods.inlp import Inlp
+from evenhand.methods.leace import Leace
+
+# In the order of their hooks, which is also the order of the parts of a combination.
+BUILT_IN: dict[str, type[Method]] = {
+    method.name: method
+    for method in (
+        *(Ce, Gate, Balanced, FairBatch),
+        *(Adv, EoGlb, EoCla, ConDp, ConEo, AdvOutput),
+        *(Inlp, Leace),
+    )
+}
+
+MethodSpec: TypeAlias = str | Method | Sequence[str | Method]
+"""A name such as "balanced+adv", a method, or a list of those to combine."""
+
+
+def _built_in(name: str) -> type[Method]:
+    method = BUILT_IN.get(name.strip().lower().replace("_", "-"))
+    if method is None:
+        raise InputError(
+            f"There is no method {quoted(name.strip())}. The methods are "
+            f"{', '.join(BUILT_IN)}; join them with + to combine them."
+        )
+    return method
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Methods that train one model together. No parts at all is plain `ce`."""
+
+    parts: tuple[Method, ...] = ()
+
+    @classmethod
+    def of(cls, spec: MethodSpec) -> "Recipe":
+        parts: list[Method] = []
+        for item in spec if isinstance(spec, list | tuple) else [spec]:
+            if isinstance(item, str):
+                parts.extend(_built_in(name)() for name in item.split("+"))
+            elif isinstance(item, Method):
+                parts.append(item)
+            else:
+                raise InputError(f"A method is a name or a Method object, not {item!r}.")
+        for first, second in combinations(parts, 2):
+            if first.name == second.name:
+                raise InputError(f"Cannot combine {first.name} with itself.")
+            if shared := first.claims & second.claims:
+                raise InputError(
+                    f"Cannot combine {first.name} and {second.name}: both {min(shared)}."
+                )
+        order = {name: rank for rank, name in enumerate(BUILT_IN)}
+        parts.sort(key=lambda part: (part.after_training, order.get(part.name, len(order))))
+        return cls(tuple(part for part in parts if not isinstance(part, Ce)))
+
+    @property
+    def name(self) -> str:
+        return "+".join(part.name for part in self.parts) or Ce.name
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(part.summary for part in self.parts) or Ce.summary
+
+    @property
+    def needs_groups(self) -> bool:
+        return any(part.needs_groups for part in self.parts)
+
+    @property
+    def in_training(self) -> "Recipe":
+        """The parts that act during training. Recipes that agree on these share their training."""
+        return Recipe(tuple(part for part in self.parts if not part.after_training))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting, by the METHOD.NAME that `--set` takes."""
+        return {
+            f"{part.name}.{name}": value
+            for part in self.parts
+            for name, value in dataclasses.asdict(part).items()
+        }
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
+        """A copy that takes those of the settings which concern its parts."""
+
+        def changed(part: Method) -> Method:
+            keys = {name: f"{part.name}.{name}" for name in part.setting_types()}
+            own = {name: settings[key] for name, key in keys.items() if key in settings}
+            return dataclasses.replace(part, **own)
+
+        return Recipe(tuple(map(changed, self.parts)))
+
+    def resolved(self, shape: Shape) -> "Recipe":
+        return Recipe(tuple(part.resolved(shape) for part in self.parts))
+
+    def open_axes(self, shape: Shape) -> Iterator[tuple[str, Axis]]:
+        """The tunable settings that the user has not fixed."""
+        for part in self.parts:
+            for name, axis in part.axes(shape).items():
+                if getattr(part, name) is None:
+                    yield f"{part.name}.{name}", axis
+
+
+def apply_settings(recipes: Sequence[Recipe], settings: Mapping[str, Any]) -> list[Recipe]:
+    """Fix METHOD.NAME settings. One that would change nothing is a mistake, and is refused."""
+    known = list(dict.fromkeys(key for recipe in recipes for key in recipe.settings))
+    for key in settings:
+        if key not in known:
+            near = [name for name in known if name.partition(".")[0] == key.partition(".")[0]]
+            raise InputError(
+                f"The methods chosen have no setting {quoted(key)}. They have "
+                f"{listing(near or known, limit=40, quote=False) or 'none'}."
+            )
+    return [recipe.with_settings(settings) for recipe in recipes]

@@ -1,0 +1,32 @@
+"""Rates and their intervals."""
+
+from statistics import NormalDist
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+ALPHA = 0.05
+FEW_ROWS = 30  # a rate over fewer rows is flagged, and kept
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """The quotient, and NaN where the denominator is empty."""
+    top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
+    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+
+
+def wilson(hits: ArrayLike, size: ArrayLike, *, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+    """Wilson's limits for a share, which stay honest at 0 and 1 and for few rows."""
+    k, n = np.asarray(hits, float), np.asarray(size, float)
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    half = z * np.sqrt(np.maximum(ratio(k * (n - k), n), 0) + z**2 / 4)
+    low, high = (k + z**2 / 2 - half) / (n + z**2), (k + z**2 / 2 + half) / (n + z**2)
+    return np.clip(low, 0, 1), np.clip(high, 0, 1)
+
+
+def defined(value: Any) -> float | None:
+    """A number as it leaves the library: a plain float, or None where it is undefined."""
+    return None if value is None or not np.isfinite(value) else float(value)

@@ -1,0 +1,135 @@
+"""The classifier on top of frozen features: a body that gives `h`, erasers, and a linear head."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+
+from evenhand.data.inputs import Features
+from evenhand.data.levels import Codes
+from evenhand.projection import Eraser
+
+WIDTH = 300
+_CHUNK_ROWS = 4096  # bounds the memory of inference
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums come out in one order only on one thread, so figures do not depend on the cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[np.random.Generator]:
+    """Seed torch for the block, leaving the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield np.random.default_rng(seed)
+
+
+class Erase(nn.Module):
+    """An `Eraser` as a layer."""
+
+    mean: Tensor
+    read: Tensor
+    write: Tensor
+
+    def __init__(self, eraser: Eraser) -> None:
+        super().__init__()
+        for name in ("mean", "read", "write"):
+            values = np.array(getattr(eraser, name), dtype=np.float32, order="C")
+            self.register_buffer(name, torch.from_numpy(values))
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return hidden - ((hidden - self.mean) @ self.read.T) @ self.write
+
+
+class Network(nn.Module):
+    def __init__(self, n_features: int, n_classes: int, width: int = WIDTH) -> None:
+        super().__init__()
+        self.n_features = n_features
+        self.body = nn.Sequential(
+            nn.Linear(n_features, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh()
+        )
+        self.group_bodies = nn.ModuleList()  # if any, one per group, added to the shared body
+        self.erasers = nn.Sequential()
+        self.head = nn.Linear(width, n_classes)
+
+    @property
+    def needs_groups(self) -> bool:
+        return len(self.group_bodies) > 0
+
+    def add_group_bodies(self, n_groups: int) -> None:
+        self.group_bodies.extend(copy.deepcopy(self.body) for _ in range(n_groups))
+
+    def hidden(self, features: Tensor, groups: Tensor | None) -> Tensor:
+        """The representation `h`: exactly what the head reads."""
+        hidden = self.body(features)
+        if self.needs_groups:
+            assert groups is not None
+            rows = groups.argsort(stable=True)
+            present, sizes = groups.unique(return_counts=True)
+            parts = zip(present.tolist(), features[rows].split(sizes.tolist()), strict=True)
+            own = torch.cat([self.group_bodies[group](part) for group, part in parts])
+            hidden = hidden.index_add(0, rows, own)
+        return self.erasers(hidden)
+
+    def represent(self, features: Features, groups: Codes | None) -> Features:
+        return self._infer(features, groups, nn.Identity(), self.head.in_features)
+
+    def logits(self, features: Features, groups: Codes | None) -> NDArray[np.float32]:
+        return self._infer(features, groups, self.head, self.head.out_features)
+
+    @torch.no_grad()
+    def _infer(
+        self, features: Features, groups: Codes | None, last: nn.Module, width: int
+    ) -> NDArray[np.float32]:
+        result = np.empty((len(features), width), dtype=np.float32)
+        for start in range(0, len(features), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            own_groups = None if groups is None else torch.from_numpy(groups[rows])
+            result[rows] = last(self.hidden(torch.from_numpy(features[rows]), own_groups)).numpy()
+        return result
+
+    def erased(self, eraser: Eraser, weight: NDArray[Any], bias: NDArray[Any]) -> Self:
+        """A copy that applies one more eraser and reads the result with a new head."""
+        network = copy.deepcopy(self)
+        network.erasers.append(Erase(eraser))
+        network.head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+        return network
+
+    def layout(self) -> dict[str, Any]:
+        """What `restore` needs besides the weights."""
+        return {
+            "features": self.n_features,
+            "width": self.head.in_features,
+            "classes": self.head.out_features,
+            "group_bodies": len(self.group_bodies),
+            "erasers": len(self.erasers),
+        }
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
+
+    @classmethod
+    def restore(cls, layout: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> Self:
+        with seeded(0):  # the initial weights are replaced, but must not use up the caller's draws
+            network = cls(layout["features"], layout["classes"], layout["width"])
+        network.add_group_bodies(layout["group_bodies"])
+        for index in range(layout["erasers"]):
+            parts = (weights[f"erasers.{index}.{name}"] for name in ("mean", "read", "write"))
+            network.erasers.append(Erase(Eraser(*parts)))
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return network
