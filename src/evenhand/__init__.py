@@ -1,0 +1,37 @@
+"""Measure and improve the empirical and representational fairness of text models.
+
+The names here and those of `evenhand.methods` are the public interface. They load on first use,
+so that importing evenhand does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand import methods as methods
+    from evenhand.classifier import FairClassifier, load
+    from evenhand.experiments.comparison import Comparison, compare
+
+__version__ = "0.1.0"
+__all__ = ["Comparison", "FairClassifier", "InputError", "compare", "load"]
+
+_HOMES = {
+    "Comparison": "experiments.comparison",
+    "FairClassifier": "classifier",
+    "compare": "experiments.comparison",
+    "load": "classifier",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "methods":
+        return import_module("evenhand.methods")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
+    return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "methods", "__version__"]

@@ -1,0 +1,1 @@
+"""Draws plain tables and series in the terminal and on a page. It computes nothing."""

@@ -1,0 +1,96 @@
+"""What a report is made of. Every string is plain text, which each medium escapes in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The findings that open a report."""
+
+    sentences: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()  # the columns set flush right
+    highlight: int | None = None  # a row
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    x: float
+    y: float
+    x_spread: float | None = None
+    y_spread: float | None = None
+    highlight: bool = False
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Labelled points, in fractions. `path` is drawn as a line, and `levels` as horizontal ones."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: Sequence[Point]
+    path: Sequence[tuple[float, float]] = ()
+    levels: Sequence[tuple[str, float]] = ()
+    lower_is_better: bool = False  # turns the y axis over, so that up is always better
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A share with its limits; None where it is undefined."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Shares on one scale from 0 to 1: panels of labelled rows, each with one mark per series."""
+
+    series: Sequence[str]
+    panels: Sequence[tuple[str, Sequence[tuple[str, Sequence[Estimate]]]]]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that a page shows on request, and the terminal leaves out."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Heading | Paragraph | Lead | Bullets | Table | Scatter | Intervals | Folded
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]

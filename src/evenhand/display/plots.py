@@ -1,0 +1,111 @@
+"""Plots as inline SVG. Small figures with large type, so that they can be read on a phone."""
+
+import io
+import itertools
+import math
+import warnings
+from collections.abc import Sequence
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import Bbox
+
+from evenhand.display.blocks import Point, Scatter
+
+INK, SOFT, RULE, ACCENT = "#1c2430", "#566070", "#dde1e7", "#0b62a4"
+_STYLE = {
+    "axes.edgecolor": SOFT,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 10,
+    "grid.color": "#eef0f3",
+    "svg.fonttype": "none",  # text stays text, in the browser's fonts
+    "svg.hashsalt": "evenhand",  # the same input gives the same file
+    "text.parse_math": False,
+}
+
+
+def scatter_svg(block: Scatter) -> str:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser will have it
+        figure = Figure(figsize=(5.6, 4.4), dpi=72)  # at 72 dpi a pixel is a point
+        axes = figure.add_axes((0.135, 0.12, 0.845, 0.86))
+        _draw(axes, block)
+        svg = io.StringIO()
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return svg.getvalue()[svg.getvalue().index("<svg") :]
+
+
+def _draw(axes: Axes, block: Scatter) -> None:
+    if block.path:
+        axes.plot(*zip(*block.path, strict=True), color=ACCENT, alpha=0.35, linewidth=3)
+    for point in block.points:
+        colour = ACCENT if point.highlight else INK
+        axes.errorbar(
+            point.x,
+            point.y,
+            xerr=point.x_spread,
+            yerr=point.y_spread,
+            marker="*" if point.highlight else "o",
+            markersize=13 if point.highlight else 5.5,
+            color=colour,
+            markerfacecolor="white" if point.hollow else colour,
+            ecolor="#b4bbc6",
+            elinewidth=1,
+        )
+    for _, level in block.levels:
+        axes.axhline(level, color=SOFT, linestyle=":", linewidth=1)
+    axes.margins(0.12)
+    axes.set(xlabel=block.x_label, ylabel=block.y_label)
+    for axis, set_limits in ((axes.xaxis, axes.set_xlim), (axes.yaxis, axes.set_ylim)):
+        low, high = axes.get_xlim() if axis is axes.xaxis else axes.get_ylim()
+        low, high = set_limits(min(low, high - 0.02), high)
+        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+        axis.set_ticks([tick for tick in ticks if max(low, 0) <= tick <= min(high, 1 + 1e-9)])
+        axis.set_major_formatter(PercentFormatter(1, decimals=0 if high - low > 0.035 else 1))
+    if block.lower_is_better:
+        axes.invert_yaxis()
+    taken = [
+        axes.text(
+            0.01, level, label, color=SOFT, size=9, va="bottom", transform=axes.get_yaxis_transform()
+        ).get_window_extent()
+        for label, level in block.levels
+    ]
+    _label(axes, block.points, taken)
+
+
+def _label(axes: Axes, points: Sequence[Point], taken: list[Bbox]) -> None:
+    """Put each label in the nearest place that covers no point and no other label."""
+    centres = [axes.transData.transform((point.x, point.y)) for point in points]
+    taken = taken + [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in centres]
+    frame = axes.get_window_extent()
+    angles = [math.radians(degrees) for degrees in (0, 180, 90, 270, 45, 135, 315, 225)]
+    for point, (x, y) in zip(points, centres, strict=True):
+        text = axes.text(
+            0,
+            0,
+            point.label,
+            ha="center",
+            va="center",
+            color=ACCENT if point.highlight else INK,
+            weight="bold" if point.highlight else "normal",
+        )
+        width, height = text.get_window_extent().size
+        places = []
+        for reach, angle in itertools.product((8, 18, 30, 44, 60, 80), angles):
+            dx, dy = math.cos(angle), math.sin(angle)
+            edge = x + reach * dx, y + reach * dy
+            left, bottom = edge[0] + (round(dx) - 1) * width / 2, edge[1] + (round(dy) - 1) * height / 2
+            box = Bbox.from_bounds(left, bottom, width, height)
+            outside = not (frame.contains(*box.min) and frame.contains(*box.max))
+            places.append((10 * outside + box.count_overlaps(taken), reach, edge, box))
+        _, reach, edge, box = min(places, key=lambda place: place[:2])
+        taken.append(box.padded(1.5))
+        to_data = axes.transData.inverted().transform
+        text.set_position(tuple(to_data((box.min + box.max) / 2)))
+        if reach > 8:
+            axes.plot(*to_data([(x, y), edge]).T, color=SOFT, linewidth=0.6, zorder=1)
