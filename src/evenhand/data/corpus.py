@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,13 @@ class Corpus:
     split: Codes
     rows: Codes  # where each stood in the table, from 0
     rows_given: int
+    split_drawn: bool
     label_name: str
     classes: tuple[Value, ...]
     attributes: tuple[str, ...]
     group_values: tuple[tuple[Value, ...], ...]
+    text_name: str | None = None
+    synthetic: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -78,7 +81,7 @@ def read_corpus(
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"Column {quoted(name)} is named twice. Each role needs its own.")
-    return make_corpus(
+    corpus = make_corpus(
         texts=None if text is None else to_texts(cells.column(text)),
         features=None if features is None else to_features(features, rows=len(cells)),
         labels=cells.column(label),
@@ -89,6 +92,7 @@ def read_corpus(
         seed=0,  # whatever the training seed, so that runs on one table can be compared
         notes=notes,
     )
+    return replace(corpus, text_name=text)
 
 
 def make_corpus(
@@ -124,6 +128,7 @@ def make_corpus(
     _require_categories(group_codes, group_names, group_column, "group")
 
     identities = _identities(texts, features)
+    split_drawn = split is None
     if split is None:
         cells = label_codes * len(crossed.values) + group_codes
         split = draw_split(cells, identities, held_out=held_out, seed=seed)
@@ -146,6 +151,7 @@ def make_corpus(
         split=split,
         rows=rows,
         rows_given=len(labels),
+        split_drawn=split_drawn,
         label_name=label_name,
         classes=tuple(classes.values[code] for code in class_order),
         attributes=crossed.attributes,

@@ -5,7 +5,12 @@ mostly typical of the job, so the job is often in doubt; its pronoun and pastime
 and the jobs are skewed by gender. A plain classifier settles its doubts by the stereotype.
 """
 
+from dataclasses import replace
+
 import numpy as np
+
+from evenhand.data.corpus import Corpus, read_corpus
+from evenhand.messages import Notes
 
 _TASKS = {
     "engineer": (
@@ -28,8 +33,6 @@ _PASTIMES = {
 }
 _PRONOUNS = {"female": "She", "male": "He"}
 _TYPICAL_TASK, _TYPICAL_PASTIME = 0.65, 0.75
-
-COLUMNS = {"text": "text", "label": "job", "group": "gender"}
 
 
 def synthetic_profiles(rows: int = 3000, *, seed: int = 0) -> dict[str, list[str]]:
@@ -55,3 +58,16 @@ def synthetic_profiles(rows: int = 3000, *, seed: int = 0) -> dict[str, list[str
         table["job"].append(job)
         table["gender"].append(gender)
     return table
+
+
+def synthetic_corpus(notes: Notes) -> Corpus:
+    corpus = read_corpus(
+        synthetic_profiles(),
+        text="text",
+        label="job",
+        group=["gender"],
+        split=None,
+        features=None,
+        notes=notes,
+    )
+    return replace(corpus, synthetic=True)

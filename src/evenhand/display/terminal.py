@@ -13,7 +13,7 @@ import rich.table
 from rich.text import Text
 
 from evenhand.display.blocks import Block, Bullets, Heading, Lead, Paragraph, Table
-from evenhand.messages import Progress
+from evenhand.messages import Progress, no_progress
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 15
@@ -65,11 +65,11 @@ def _table(block: Table) -> rich.table.Table:
 
 
 @contextmanager
-def progress_on_stderr() -> Iterator[Progress]:
-    """A bar with the time left, or now and then a line where stderr is a log."""
+def optional_progress(shown: bool = True) -> Iterator[Progress]:
+    """On stderr: a bar with the time left, or now and then a line where stderr is a log."""
     console = rich.console.Console(stderr=True)
-    if not console.is_terminal:
-        yield _Lines()
+    if not (shown and console.is_terminal):
+        yield _Lines() if shown else no_progress
         return
     with rich.progress.Progress(
         rich.progress.TextColumn("{task.description}"),

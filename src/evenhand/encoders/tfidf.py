@@ -13,6 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from evenhand.data.inputs import Features, Texts
+from evenhand.encoders.encoded import Encoded
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress
 
@@ -50,7 +51,7 @@ class Tfidf:
         words = counter.get_feature_names_out().tolist()
         return cls(words, idf, np.ascontiguousarray(projection, dtype=np.float32))
 
-    def encode(self, texts: Texts, notes: Notes, progress: Progress) -> Features:
+    def encode(self, texts: Texts, notes: Notes, progress: Progress) -> Encoded:
         counter = CountVectorizer(token_pattern=_WORD, vocabulary=self.words, dtype=np.float32)
         counts = counter.transform(texts)
         if unknown := int((counts.getnnz(axis=1) == 0).sum()):
@@ -58,7 +59,7 @@ class Tfidf:
                 f"{unknown:,} of {len(texts):,} texts hold no word that tfidf met in training, "
                 "so they all look alike to the model."
             )
-        return normalize(_weigh(counts, self.idf) @ self.projection).astype(np.float32)
+        return Encoded(normalize(_weigh(counts, self.idf) @ self.projection).astype(np.float32))
 
     def config(self) -> dict[str, Any]:
         return {"name": self.name}

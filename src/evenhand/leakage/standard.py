@@ -3,16 +3,18 @@
 import copy
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import cross_entropy
 
 from evenhand.data.examples import Examples
 from evenhand.data.inputs import Features
 from evenhand.data.levels import Codes
-from evenhand.network import one_thread, seeded
+from evenhand.network import Network, one_thread, seeded
 
 # Fixed by the published protocol, so that figures can be compared with the literature's.
 _WIDTH, _LEARNING_RATE, _BATCH, _MAX_EPOCHS, _PATIENCE = 300, 0.001, 1024, 100, 5
@@ -46,6 +48,18 @@ def standard_attacker(train: Examples, dev: Examples, seed: int) -> Callable[[Fe
             return best(torch.from_numpy(features)).argmax(dim=1).numpy()
 
     return guess
+
+
+def attack(
+    network: Network, train: Examples, dev: Examples, scored: Examples, seed: int
+) -> NDArray[np.bool_]:
+    """For each row of `scored`, whether the attacker reads its group from the network's `h`."""
+    with one_thread():
+        train, dev, scored = (
+            replace(rows, features=network.represent(rows.features, rows.groups))
+            for rows in (train, dev, scored)
+        )
+    return standard_attacker(train, dev, seed)(scored.features) == scored.groups
 
 
 def commonest_group(train: Examples) -> int:

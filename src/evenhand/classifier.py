@@ -1,0 +1,207 @@
+"""The scikit-learn face of a model."""
+
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from evenhand.data.corpus import Corpus, make_corpus
+from evenhand.data.inputs import Features, texts_or_features
+from evenhand.data.levels import Codes, attribute_columns
+from evenhand.data.splits import DEV, TRAIN
+from evenhand.data.table import as_column
+from evenhand.errors import InputError, TrialError
+from evenhand.files import PathLike, check_output
+from evenhand.messages import Notes, no_progress
+from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
+from evenhand.model.inputs import EncoderChoice
+from evenhand.model.store import load_model, save_model
+from evenhand.model.trained import Model
+from evenhand.training.schedule import MAX_SEED, Schedule, whole_number
+from evenhand.training.trials import Problem
+
+
+class FairClassifier(ClassifierMixin, BaseEstimator):
+    """A text classifier trained with a debiasing method, at the settings given.
+
+    To search the settings and compare methods, use `evenhand.compare`.
+
+    Args:
+        method: A name such as "con-dp" or "balanced+adv", an object from `evenhand.methods`,
+            or a list of those to combine.
+        encoder: A hub name, a folder, or "tfidf". By default all-MiniLM-L6-v2. Only for texts.
+        pooling: "mean" or "cls". By default the encoder's own.
+        max_length: The most tokens read of a text. By default the encoder's own limit.
+        max_epochs: The most passes over the training rows.
+        patience: Stop after this many epochs in which dev did not improve.
+        batch_size: Rows per step.
+        learning_rate: Adam's.
+        random_state: Seeds the weights, the batches and the held-out share.
+    """
+
+    def __init__(
+        self,
+        method: MethodSpec = "balanced",
+        *,
+        encoder: str | None = None,
+        pooling: str | None = None,
+        max_length: int | None = None,
+        max_epochs: int = Schedule.max_epochs,
+        patience: int = Schedule.patience,
+        batch_size: int = Schedule.batch_size,
+        learning_rate: float = Schedule.learning_rate,
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.encoder = encoder
+        self.pooling = pooling
+        self.max_length = max_length
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        validation: tuple[Any, Any, Any] | None = None,
+    ) -> Self:
+        """Train once, and keep the epoch that does best on dev rows.
+
+        Args:
+            X: Texts, or a matrix of features.
+            y: A label for each row.
+            sensitive_features: A group for each row, or several columns to cross.
+            validation: The dev rows, as (X, y, sensitive_features). By default a fifth of the
+                rows of each class and group is held out.
+        """
+        recipe = Recipe.of(self.method)
+        schedule = Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
+        seed = (
+            int(np.random.default_rng().integers(MAX_SEED))
+            if self.random_state is None
+            else whole_number(self.random_state, "random_state", least=0, most=MAX_SEED)
+        )
+        notes = Notes()
+        corpus = _corpus((X, y, sensitive_features), validation, seed, notes)
+        choice = EncoderChoice(name=self.encoder, pooling=self.pooling, max_length=self.max_length)
+        encoder, (features, _) = choice.encode(corpus, notes, no_progress)
+        train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
+        problem = Problem.of(train, dev, schedule, seed, notes)
+        recipe = recipe.resolved(problem.shape)
+        (fitted,) = problem.run([recipe], seed)
+        if isinstance(fitted, TrialError):
+            raise InputError(f"{recipe.name} gave no model: {fitted}.")
+        model = Model.of(fitted, recipe, seed, schedule, corpus, encoder)
+        model.warn_if_collapsed(notes)
+        return self._holding(model)
+
+    def predict(self, X: Any, *, sensitive_features: Any = None) -> NDArray[Any]:
+        """A label for each row, of the type given to `fit`."""
+        probabilities = self.predict_proba(X, sensitive_features=sensitive_features)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> NDArray[np.float64]:
+        """The probability of each class, in the order of `classes_`."""
+        inputs = self._inputs(X, sensitive_features)
+        return self._model.probabilities(*inputs)
+
+    def transform(self, X: Any, *, sensitive_features: Any = None) -> Features:
+        """The representation that the model's last layer reads."""
+        inputs = self._inputs(X, sensitive_features)
+        return self._model.represent(*inputs)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a folder that `evenhand.load` and `evenhand predict` read."""
+        check_is_fitted(self)
+        save_model(self._model, check_output(path, folder=True, overwrite=overwrite))
+
+    def _holding(self, model: Model) -> Self:
+        self._model = model
+        self.classes_ = np.array(model.classes)
+        return self
+
+    def _inputs(self, X: Any, sensitive_features: Any) -> tuple[Features, Codes | None]:
+        check_is_fitted(self)
+        inputs = texts_or_features(X)
+        columns = None if sensitive_features is None else attribute_columns(sensitive_features)
+        groups = self._model.group_codes(columns, len(inputs))
+        return self._model.features(inputs, Notes(), no_progress), groups
+
+
+def load(path: PathLike) -> FairClassifier:
+    """Read a model saved by `FairClassifier.save`, `evenhand train` or `evenhand compare`."""
+    model = load_model(path)
+    model.warn_if_collapsed(Notes())
+    return as_classifier(model)
+
+
+def as_classifier(model: Model) -> FairClassifier:
+    """A fitted classifier, with the parameters that would train such a model again."""
+    method: MethodSpec = model.method
+    if model.settings and set(model.method.split("+")) <= set(BUILT_IN):
+        method = Recipe.of(model.method).with_settings(model.settings).parts
+    encoder = {} if model.encoder is None else model.encoder.config()
+    return FairClassifier(
+        method,
+        encoder=encoder.get("name"),
+        pooling=encoder.get("pooling"),
+        max_length=encoder.get("max_length"),
+        random_state=model.training["seed"],
+        **{field.name: model.training[field.name] for field in fields(Schedule)},
+    )._holding(model)
+
+
+def _corpus(train: tuple[Any, ...], validation: Any, seed: int, notes: Notes) -> Corpus:
+    inputs, labels, groups = _aligned(*train)
+    split = None
+    if validation is not None:
+        if not isinstance(validation, tuple | list) or len(validation) != 3:
+            raise InputError("validation must be a tuple of (X, y, sensitive_features).")
+        dev_inputs, dev_labels, dev_groups = _aligned(*validation)
+        if dev_inputs.shape[1:] != inputs.shape[1:] or len(dev_groups) != len(groups):
+            raise InputError("validation must have the same columns as the training rows.")
+        if dev_groups.keys() != groups.keys():
+            dev_groups = dict(zip(groups, dev_groups.values(), strict=True))
+        split = np.repeat([TRAIN, DEV], [len(inputs), len(dev_inputs)])
+        inputs, labels = np.concatenate([inputs, dev_inputs]), _joined(labels, dev_labels)
+        groups = {name: _joined(column, dev_groups[name]) for name, column in groups.items()}
+    return make_corpus(
+        texts=inputs if inputs.ndim == 1 else None,
+        features=inputs if inputs.ndim == 2 else None,
+        labels=labels,
+        label_name=str(getattr(train[1], "name", None) or "y"),
+        groups=groups,
+        split=split,
+        held_out=(DEV,),
+        seed=seed,
+        notes=notes,
+    )
+
+
+def _aligned(
+    X: Any, y: Any, sensitive_features: Any
+) -> tuple[NDArray[Any], pa.Array, dict[str, pa.Array]]:
+    if sensitive_features is None:
+        raise InputError("fit needs the group of each row: pass sensitive_features=.")
+    inputs, labels = texts_or_features(X), as_column(y, name="y")
+    groups = attribute_columns(sensitive_features)
+    sizes = len(inputs), len(labels), len(next(iter(groups.values())))
+    if len(set(sizes)) > 1 or not sizes[0]:
+        raise InputError(
+            "X, y and sensitive_features must have the same rows, but have "
+            "{:,}, {:,} and {:,}.".format(*sizes)
+        )
+    return inputs, labels, groups
+
+
+def _joined(first: pa.Array, second: pa.Array) -> pa.Array:
+    return as_column(first.to_pylist() + second.to_pylist(), name="validation")

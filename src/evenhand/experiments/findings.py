@@ -1,0 +1,92 @@
+"""The three sentences that open a comparison: what to use, what it still leaks, how sure that is."""
+
+from typing import Any
+
+from evenhand.messages import count, percent
+
+MEASURE_NAMES = {"dto": "DTO", "gap": "gap", "leakage": "leakage"}
+
+
+def find(summary: dict[str, Any]) -> list[str]:
+    results = {result["method"]: result for result in summary["results"]}
+    if summary["recommended"] is None:
+        return [
+            "No method can be recommended: each collapsed, failed or missed the goal on dev.",
+            f"Always giving one answer is {percent(summary['floors']['accuracy'])} accurate on the "
+            f"test rows, and plain training (ce) is {percent(results['ce']['accuracy'])}.",
+            "Check that the label can be told from the text, or bring more rows.",
+        ]
+    best, plain = results[summary["recommended"]], results["ce"]
+    if best["accuracy"] is None:
+        return [
+            f"On dev, {best['method']} did best.",
+            "It needs the group, and a test row has a group that no training row has.",
+            "So it has no test figures, and nothing is known of how it does on new rows.",
+        ]
+    return [
+        _empirical(summary, best, plain),
+        _representational(summary, best, plain),
+        _certainty(summary, best),
+    ]
+
+
+def _points(value: float | None) -> str:
+    return percent(value, sign="")
+
+
+def _empirical(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, Any]) -> str:
+    rows = count(summary["data"]["test"], f"{'synthetic ' * summary['synthetic']}test row")
+    is_plain = best is plain
+    name = "plain training (ce)" if is_plain else best["method"]
+    if best["needs_groups"]:
+        name += ", which needs the group to predict"
+    accuracy = f"{percent(best['accuracy'])} accurate" + (
+        "" if is_plain else f" (plain training, ce: {percent(plain['accuracy'])})"
+    )
+    if best["gap"] is None:
+        gap = "no class has two groups there, so the gap between groups is undefined"
+    else:
+        before = "" if is_plain else f"ce: {_points(plain['gap'])}; "
+        gap = (
+            f"its true positive rates differ between groups by {_points(best['gap'])} points "
+            f"({before}noise alone would give {_points(best['gap_noise_floor'])})"
+        )
+    return f"We recommend {name}: on {rows} it is {accuracy}, and {gap}."
+
+
+def _representational(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, Any]) -> str:
+    before = "" if best is plain else f" (ce: {percent(plain['leakage'])})"
+    floors = summary["floors"]
+    return (
+        f"From its hidden layer an attacker reads {' and '.join(summary['data']['attributes'])} "
+        f"in {percent(best['leakage'])} of those rows{before}, where the label alone gives "
+        f"{percent(floors['label_only'])} and a blind guess {percent(floors['leakage'])}."
+    )
+
+
+def _certainty(summary: dict[str, Any], best: dict[str, Any]) -> str:
+    measure, runner_up = MEASURE_NAMES[summary["goal"]["name"]], summary["runner_up"]
+    if len(summary["results"]) == 2:
+        return "No other method was tried."
+    if best["method"] == "ce":
+        opening = (
+            "No method that may be recommended beat ce on dev, though one does on test"
+            if summary["any_beats_ce"]
+            else "No method that may be recommended beats ce"
+        )
+    elif best["versus_ce"] == "better":
+        opening = f"Its {measure} beats that of ce by more than noise"
+    elif best["versus_ce"] == "worse":
+        opening = f"It beat ce on dev, but on test its {measure} is worse than that of ce"
+    elif summary["any_beats_ce"]:
+        opening = f"Its {measure} is within noise of that of ce"
+    else:
+        opening = f"No method that may be recommended beats ce on {measure} by more than noise"
+    if runner_up in (None, "ce") or summary["versus_runner_up"] is None:
+        return f"{opening}."
+    standing = {
+        "better": "is ahead of the runner-up, {}, by more than noise",
+        "within_noise": "is within noise of the runner-up, {}",
+        "worse": "is behind the runner-up, {}, on test",
+    }[summary["versus_runner_up"]]
+    return f"{opening}; {best['method']} {standing.format(runner_up)}."

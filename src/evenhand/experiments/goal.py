@@ -1,0 +1,68 @@
+"""What the user wants of the winner, as an order on dev figures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from statistics import fmean
+from typing import Self
+
+from evenhand.errors import InputError
+from evenhand.messages import listing
+from evenhand.training.selection import objective
+
+GOALS = ("dto", "gap", "leakage")
+DEFAULT_BUDGET = 0.02
+
+
+@dataclass(frozen=True)
+class DevFigures:
+    accuracy: float
+    gap: float
+    leakage: float  # NaN unless the goal needs it
+    collapsed: bool
+
+    @classmethod
+    def mean(cls, runs: Sequence[Self]) -> Self:
+        """Over seeds. A setting that collapses on any of them cannot be trusted."""
+        return cls(
+            fmean(run.accuracy for run in runs),
+            fmean(run.gap for run in runs),
+            fmean(run.leakage for run in runs),
+            any(run.collapsed for run in runs),
+        )
+
+
+@dataclass(frozen=True)
+class Goal:
+    name: str = "dto"
+    accuracy_budget: float | None = None  # the dev accuracy of `ce` that may be given up
+    allow_groups: bool = False  # whether the winner may need the group to predict
+
+    def __post_init__(self) -> None:
+        if self.name not in GOALS:
+            raise InputError(f"The goal is {self.name!r}; it can be {listing(GOALS)}.")
+        budget = self.accuracy_budget
+        if budget is None and self.name != "dto":
+            object.__setattr__(self, "accuracy_budget", DEFAULT_BUDGET)
+        elif budget is not None and not (isinstance(budget, Real) and 0 <= budget < 1):
+            raise InputError(
+                f"The accuracy budget is {budget!r}; it must be a fraction below 1. "
+                "Write 0.02 for two points."
+            )
+
+    def affords(self, figures: DevFigures, plain_accuracy: float) -> bool:
+        budget = self.accuracy_budget
+        return budget is None or figures.accuracy >= plain_accuracy - budget - 1e-12
+
+    def value(self, accuracy: float, gap: float, leakage: float) -> float:
+        """The figure to lower. Where it is undefined, accuracy is all that is left to go by."""
+        value = {"gap": gap, "leakage": leakage}.get(self.name, math.nan)
+        return objective(accuracy, gap) if math.isnan(value) else value
+
+    def rank(self, figures: DevFigures, plain_accuracy: float) -> tuple[int, float, float]:
+        """Lower is better. Of those that miss the budget or collapse, the most accurate leads."""
+        dto = objective(figures.accuracy, figures.gap)
+        if figures.collapsed or not self.affords(figures, plain_accuracy):
+            return 1 + figures.collapsed, -figures.accuracy, dto
+        return 0, self.value(figures.accuracy, figures.gap, figures.leakage), dto

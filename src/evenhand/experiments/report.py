@@ -1,0 +1,224 @@
+"""A comparison's summary as blocks, for the page and the terminal. Nothing is computed here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evenhand.data.levels import group_name
+from evenhand.display.blocks import (
+    Block,
+    Bullets,
+    Estimate,
+    Folded,
+    Heading,
+    Intervals,
+    Lead,
+    Page,
+    Paragraph,
+    Point,
+    Scatter,
+    Table,
+)
+from evenhand.experiments.findings import MEASURE_NAMES
+from evenhand.messages import count, listing, percent
+from evenhand.methods.recipe import BUILT_IN
+from evenhand.model.trained import COLLAPSE
+
+Summary = dict[str, Any]
+
+SYNTHETIC = "Synthetic data with a planted stereotype: these figures describe no real people."
+
+
+def terminal_blocks(summary: Summary) -> list[Block]:
+    notice = [Paragraph(SYNTHETIC)] if summary["synthetic"] else []
+    return [*notice, *_ranking(summary), Lead(summary["finding"])]
+
+
+def page(summary: Summary) -> Page:
+    data = summary["data"]
+    attributes = " and ".join(data["attributes"])
+    title = f"Predicting {data['label']} evenly across {attributes}"
+    blocks = [
+        Lead(summary["finding"]),
+        *_plots(summary),
+        *_rates(summary),
+        Heading("Every method"),
+        *_ranking(summary),
+        Folded("What each method does, and the settings that dev chose", [_settings(summary)]),
+        Heading("What was measured"),
+        Bullets([*_scope(summary), *summary["notes"]]),
+    ]
+    subtitle = f"A comparison of debiasing methods by evenhand {summary['evenhand']}."
+    if summary["synthetic"]:
+        return Page(f"{title} (synthetic)", f"{subtitle} {SYNTHETIC}", blocks)
+    return Page(title, subtitle, blocks)
+
+
+def _ranking(summary: Summary) -> list[Block]:
+    def cell(result: dict[str, Any], name: str) -> str:
+        if result["accuracy"] is None:
+            return ""
+        spread = result[f"{name}_sd"]
+        return percent(result[name], sign="") + ("" if spread is None else f" ±{100 * spread:.1f}")
+
+    goal, results = summary["goal"], summary["results"]
+    measure = MEASURE_NAMES[goal["name"]]
+    rows = [
+        [
+            result["method"],
+            *(cell(result, name) for name in ("accuracy", "fairness", "dto", "leakage")),
+            percent(result["dev"][goal["name"]], sign="") if result["dev"] else "",
+            _remark(summary, result),
+        ]
+        for result in results
+    ]
+    names = [result["method"] for result in results]
+    table = Table(
+        ["Method", "Accuracy", "Fairness", "DTO", "Leakage", f"Dev {measure}", ""],
+        rows,
+        numeric=range(1, 6),
+        highlight=names.index(summary["recommended"]) if summary["recommended"] else None,
+    )
+    seeds = len(summary["seeds"])
+    budget = goal["accuracy_budget"]
+    legend = (
+        f"Test figures in percent: {f'mean ± standard deviation over {seeds} seeds' if seeds > 1 else 'one seed'}. "
+        f"Ranked by {measure} on dev"
+        f"{'' if budget is None else f', within {100 * budget:g} points of the accuracy of ce'}. "
+        "Fairness is 100 minus the gap in true positive rates. DTO is the distance from 100 on "
+        "both accuracy and fairness, and leakage is how often an attacker reads the group: lower "
+        "is better for these two."
+    )
+    if any(result["status"] == "collapsed" for result in results):
+        legend += f" A method has collapsed if {COLLAPSE}."
+    if any(result["needs_groups"] for result in results) and not goal["allow_groups"]:
+        legend += " One that needs the group to predict is recommended only with --allow-groups."
+    return [table, Paragraph(legend, small=True)]
+
+
+def _remark(summary: Summary, result: dict[str, Any]) -> str:
+    remarks = {
+        "recommended": result["method"] == summary["recommended"],
+        "always one answer": result["method"] == "constant",
+        result["status"]: result["status"] in ("collapsed", "failed"),
+        "over budget": result["status"] == "ok" and not result["within_budget"],
+        "needs the group": result["needs_groups"],
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def pareto_front(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Those that no other point matches on both coordinates and beats on one, from the right."""
+    front: list[tuple[float, float]] = []
+    for x, y in sorted(points, reverse=True):
+        if not front or y > front[-1][1]:
+            front.append((x, y))
+    return front
+
+
+def _plots(summary: Summary) -> list[Block]:
+    shown = [r for r in summary["results"] if r["status"] == "ok" and r["fairness"] is not None]
+    if not shown:
+        return []
+
+    def points(x: str, y: str) -> list[Point]:
+        return [
+            Point(
+                *(r["method"], r[x], r[y], r[f"{x}_sd"], r[f"{y}_sd"]),
+                highlight=r["method"] == summary["recommended"],
+                hollow=r["needs_groups"],
+            )
+            for r in shown
+        ]
+
+    allowed = [r for r in shown if summary["goal"]["allow_groups"] or not r["needs_groups"]]
+    front = pareto_front([(r["accuracy"], r["fairness"]) for r in allowed])
+    key = "Up and to the right is better. The star is the recommendation."
+    if len(summary["seeds"]) > 1:
+        key += " Whiskers are one standard deviation over seeds."
+    if any(r["needs_groups"] for r in shown):
+        key += " A hollow point needs the group to predict."
+    floors = summary["floors"]
+    levels = [("label alone", floors["label_only"]), ("blind guess", floors["leakage"])]
+    lowest = min(r["leakage"] for r in shown)
+    # The lower floor is drawn only when it is needed: far off, it would squash the points.
+    if floors["label_only"] - floors["leakage"] < 0.01 or lowest > floors["label_only"] - 0.05:
+        levels.pop()
+    return [
+        Heading("Accuracy and fairness"),
+        Paragraph(
+            f"{key} The line is the Pareto front: no method that may be recommended beats a point "
+            f"on it in both. Always giving one answer ({percent(floors['accuracy'])} accurate, "
+            "with no gap) and collapsed methods are left off.",
+            small=True,
+        ),
+        Scatter(
+            "Fairness against accuracy",
+            *("Accuracy", "Fairness (100% minus the gap)", points("accuracy", "fairness")),
+            path=front,
+        ),
+        Heading("Fair predictions, and what the model still encodes"),
+        Paragraph(
+            "One kind of fairness does not imply the other. Further right, the groups are served "
+            "more alike; further up, the group is harder to read from the hidden layer.",
+            small=True,
+        ),
+        Scatter(
+            "Leakage against fairness",
+            *("Fairness (100% minus the gap)", "Leakage (less is up)", points("fairness", "leakage")),
+            levels=levels,
+            lower_is_better=True,
+        ),
+    ]
+
+
+def _rates(summary: Summary) -> list[Block]:
+    models = {"ce": summary["baseline"], summary["recommended"]: summary["model"]}
+    series = {name: model["rates"] for name, model in models.items() if model and "rates" in model}
+    if not series:
+        return []
+    panels: dict[str, list[tuple[str, list[Estimate]]]] = {}
+    for rates in zip(*series.values(), strict=True):
+        rows = count(rates[0]["n"], "row")
+        label = f"{group_name(list(rates[0]['group'].values()))} ({rows})"
+        estimates = [Estimate(rate["value"], rate["low"], rate["high"], rows) for rate in rates]
+        panels.setdefault(rates[0]["class"], []).append((label, estimates))
+    names = list(series)
+    return [
+        Heading("True positive rates" + (", before and after" if len(names) > 1 else "")),
+        Paragraph(
+            "The share of each class's test rows that was predicted right, by group, with 95% "
+            "intervals. Each series is one model: the seed that did best on dev.",
+            small=True,
+        ),
+        Intervals(
+            [f"before: {names[0]}", f"after: {names[1]}"] if len(names) > 1 else names,
+            list(panels.items()),
+        ),
+    ]
+
+
+def _settings(summary: Summary) -> Table:
+    rows = []
+    for result in summary["results"][:-1]:
+        parts = [BUILT_IN[name] for name in result["method"].split("+") if name in BUILT_IN]
+        settings = (f"{k}={v}" for k, v in result["settings"].items() if v is not None)
+        rows.append([result["method"], "; ".join(p.summary for p in parts), ", ".join(settings)])
+    return Table(["Method", "What it does", "Settings"], rows)
+
+
+def _scope(summary: Summary) -> list[str]:
+    data, encoder = summary["data"], summary["encoder"]
+    groups = (group_name(list(group.values())) for group in data["groups"])
+    source = "The user's own features" if encoder is None else f"Texts encoded by {encoder['name']}"
+    return [
+        f"{source}: {data['train']:,} rows to train, {data['dev']:,} to choose (dev) and "
+        f"{data['test']:,} to report (test). Test rows took no part in any of the "
+        f"{count(len(summary['trials']), 'trial')}, nor in any choice.",
+        f"Classes: {listing(data['classes'], limit=30, quote=False)}. "
+        f"Groups: {listing(groups, limit=30, quote=False)}.",
+        "The gap is the root mean square, over classes, of the highest true positive rate of any "
+        "group minus the lowest.",
+        "Leakage is what one attacker found, so it is a lower bound: a low figure does not show "
+        "that the group is gone.",
+        "Not measured: any other attribute, texts unlike these, and bias in the labels themselves.",
+    ]

@@ -1,0 +1,194 @@
+"""An experiment as plain data: results.json, from which every other view is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+import evenhand
+from evenhand.data.splits import SPLIT_NAMES
+from evenhand.errors import TrialError
+from evenhand.experiments.goal import DevFigures
+from evenhand.experiments.noise import verdict
+from evenhand.experiments.protocol import Experiment
+from evenhand.experiments.scoring import Scored
+from evenhand.experiments.search import Tuned
+from evenhand.leakage.standard import commonest_group, guess_from_labels
+from evenhand.metrics.gaps import distance_to_optimum
+from evenhand.metrics.rates import defined, wilson
+from evenhand.model.trained import Model
+
+FORMAT_VERSION = 1
+MEASURES = ("accuracy", "fairness", "gap", "dto", "leakage")
+
+
+def summarise(run: Experiment, model: Model | None) -> dict[str, Any]:
+    """`model` is the recommended one, if there is any."""
+    search, corpus = run.search, run.corpus
+    first, second, *_ = (*(method.recipe.name for method in run.eligible), None, None)
+    results = [_result(run, method) for method in run.ranking]
+    against_runner_up = _verdict(run, first, second)
+    eligible = {method.recipe.name for method in run.eligible}
+    return {
+        "format_version": FORMAT_VERSION,
+        "evenhand": evenhand.__version__,
+        "synthetic": corpus.synthetic,
+        "recommended": first,
+        "runner_up": second,
+        "versus_runner_up": against_runner_up,
+        "any_beats_ce": any(r["versus_ce"] == "better" for r in results if r["method"] in eligible),
+        "goal": asdict(search.goal),
+        "results": [*results, _constant_result(run)],
+        "floors": _floors(run),
+        "model": model and {"seed": model.training["seed"], **(model.evaluation or {})},
+        "baseline": _evaluation(run, run.method("ce")),
+        "classes_left_out": _classes_left_out(run),
+        "data": {
+            "rows": corpus.rows_given,
+            "rows_left_out": corpus.rows_given - len(corpus.rows),
+            **{name: int((corpus.split == code).sum()) for code, name in enumerate(SPLIT_NAMES)},
+            "label": corpus.label_name,
+            "classes": [str(value) for value in corpus.classes],
+            "attributes": list(corpus.attributes),
+            "groups": [_group(run, code) for code in range(len(corpus.group_values))],
+        },
+        "encoder": run.encoder and {**run.encoder.config(), "truncated": run.truncated},
+        "seeds": list(search.seeds),
+        "training": asdict(search.problem.schedule),
+        "trials": _trials(run),
+    }
+
+
+def best_model(run: Experiment, method: Tuned) -> Model:
+    """The seed that did best on dev, with its own test figures."""
+    seed, schedule = run.search.best_seed(method), run.search.problem.schedule
+    fitted = method.runs[seed].fitted
+    model = Model.of(fitted, method.recipe, seed, schedule, run.corpus, run.encoder)
+    return replace(model, evaluation=_evaluation(run, method))
+
+
+def _result(run: Experiment, method: Tuned) -> dict[str, Any]:
+    name = method.recipe.name
+    return {
+        "method": name,
+        "status": method.status,
+        "needs_groups": method.recipe.needs_groups,
+        "within_budget": method.status == "ok" and run.search.rank(method)[0] == 0,
+        **_over_seeds(list(run.scores[name].values())),
+        "versus_ce": None if name == "ce" or method.status != "ok" else _verdict(run, name, "ce"),
+        "dev": None if method.error else _dev(method.dev),
+        "settings": method.recipe.settings,
+        "error": method.error,
+    }
+
+
+def _constant_result(run: Experiment) -> dict[str, Any]:
+    return {
+        "method": "constant",
+        "status": "floor",
+        "needs_groups": False,
+        "within_budget": False,
+        **_over_seeds([_constant(run)] * len(run.search.seeds)),
+        "versus_ce": None,
+        "dev": None,
+        "settings": {},
+        "error": None,
+    }
+
+
+def _constant(run: Experiment) -> Scored:
+    """The commonest training class for all. It has no representation that could leak."""
+    problem, test = run.search.problem, run.test
+    exposed = test.groups == commonest_group(problem.train)
+    return Scored.of(test, np.full(len(test), problem.commonest_class), exposed)
+
+
+def _measures(accuracy: float, gap: float, leakage: float) -> dict[str, float]:
+    dto = float(distance_to_optimum(accuracy, gap))
+    return dict(zip(MEASURES, (accuracy, 1 - gap, gap, dto, leakage), strict=True))
+
+
+def _over_seeds(runs: Sequence[Scored]) -> dict[str, float | None]:
+    if not runs:
+        return dict.fromkeys([*(m + sd for m in MEASURES for sd in ("", "_sd")), "gap_noise_floor"])
+    each = [_measures(**run.figures) for run in runs]
+    # DTO is that of the means, as in the literature, and not the mean of the seeds' DTOs.
+    means = _measures(**{name: float(np.mean([e[name] for e in each])) for name in runs[0].figures})
+    figures = {}
+    for name in MEASURES:
+        values = np.array([seed[name] for seed in each])
+        figures[name] = defined(means[name])
+        figures[f"{name}_sd"] = defined((values - values[0]).std(ddof=1)) if each[1:] else None
+    return {**figures, "gap_noise_floor": defined(np.mean([run.gap_noise_floor for run in runs]))}
+
+
+def _dev(figures: DevFigures) -> dict[str, float | None]:
+    measures = _measures(figures.accuracy, figures.gap, figures.leakage)
+    return {name: defined(value) for name, value in measures.items()}
+
+
+def _verdict(run: Experiment, first: str | None, second: str | None) -> str | None:
+    sides = [list(run.scores.get(name or "", {}).values()) for name in (first, second)]
+    return verdict(sides[0], sides[1], run.test, run.search.goal) if all(sides) else None
+
+
+def _floors(run: Experiment) -> dict[str, float]:
+    constant = _constant(run).figures
+    from_labels = guess_from_labels(run.search.problem.train, run.test.labels)
+    return {
+        "accuracy": constant["accuracy"],
+        "leakage": constant["leakage"],
+        "label_only": float((from_labels == run.test.groups).mean()),
+    }
+
+
+def _evaluation(run: Experiment, method: Tuned) -> dict[str, Any] | None:
+    """One model, not a mean over seeds: the one that would be saved."""
+    if not (scores := run.scores[method.recipe.name]):
+        return None
+    scored = scores[run.search.best_seed(method)]
+    recalls = scored.recalls
+    low, high = wilson(recalls.hits, recalls.sizes)
+    rates = recalls.rates
+    return {
+        "rows": len(run.test),
+        **{name: defined(value) for name, value in _measures(**scored.figures).items()},
+        "gap_noise_floor": defined(scored.gap_noise_floor),
+        "floors": _floors(run),
+        "rates": [
+            {
+                "group": _group(run, cell[1]),
+                "class": str(run.corpus.classes[cell[0]]),
+                "metric": "tpr",
+                "value": defined(rates[cell]),
+                "low": defined(low[cell]),
+                "high": defined(high[cell]),
+                "n": int(recalls.sizes[cell]),
+            }
+            for cell in np.ndindex(rates.shape)
+        ],
+    }
+
+
+def _group(run: Experiment, code: int) -> dict[str, str]:
+    return dict(zip(run.corpus.attributes, map(str, run.corpus.group_values[code]), strict=True))
+
+
+def _classes_left_out(run: Experiment) -> list[str]:
+    compared = np.flatnonzero(~np.isnan(_constant(run).recalls.class_gaps))
+    return [str(value) for code, value in enumerate(run.corpus.classes) if code not in compared]
+
+
+def _trials(run: Experiment) -> list[dict[str, Any]]:
+    trials = []
+    for (recipe, seed), outcome in run.search.outcomes.items():
+        trial = {"method": recipe.name, "settings": recipe.settings, "seed": seed}
+        if isinstance(outcome, TrialError):
+            trial |= {"status": "failed", "epoch": None, "dev": None, "error": str(outcome)}
+        else:
+            status = "collapsed" if outcome.dev.collapsed else "ok"
+            epoch, dev = outcome.fitted.epoch, _dev(outcome.dev)
+            trial |= {"status": status, "epoch": epoch, "dev": dev, "error": None}
+        trials.append(trial)
+    return trials

@@ -1,0 +1,1 @@
+"""A trained model: what it predicts, how it is stored, and its card."""
