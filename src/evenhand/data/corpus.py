@@ -192,7 +192,9 @@ def _identities(texts: Texts | None, features: Features | None) -> Codes:
         # Most encoders see no difference in letter case or spacing, so neither does the split.
         return identity_codes(" ".join(fold(text).split()) for text in texts)
     assert features is not None
-    return identity_codes(hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in features)
+    return identity_codes(
+        hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in features
+    )
 
 
 def _note_overlap(identities: Codes, split: Codes, notes: Notes) -> None:

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from evenhand.display.blocks import Block, Bullets, Heading, Paragraph, Table
 
 # What could start emphasis, a link, a tag, an entity, maths, an emoji, a mention or a cell.
-_ACTIVE = re.compile(r"[\\`*\[\]<>&|~$@#]|(?<!\w)_|_(?!\w)|:(?=\S)|(?<=www)\.|^[-+=]", re.IGNORECASE)
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<>&|~$@#]|(?<!\w)_|_(?!\w)|:(?=\S)|(?<=www)\.|^[-+=]", re.IGNORECASE
+)
 
 
 def escape(text: str) -> str:

@@ -36,7 +36,9 @@ def scatter_svg(block: Scatter) -> str:
         axes = figure.add_axes((0.135, 0.12, 0.845, 0.86))
         _draw(axes, block)
         svg = io.StringIO()
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
     return svg.getvalue()[svg.getvalue().index("<svg") :]
 
 
@@ -71,7 +73,13 @@ def _draw(axes: Axes, block: Scatter) -> None:
         axes.invert_yaxis()
     taken = [
         axes.text(
-            0.01, level, label, color=SOFT, size=9, va="bottom", transform=axes.get_yaxis_transform()
+            0.01,
+            level,
+            label,
+            color=SOFT,
+            size=9,
+            va="bottom",
+            transform=axes.get_yaxis_transform(),
         ).get_window_extent()
         for label, level in block.levels
     ]
@@ -99,7 +107,10 @@ def _label(axes: Axes, points: Sequence[Point], taken: list[Bbox]) -> None:
         for reach, angle in itertools.product((8, 18, 30, 44, 60, 80), angles):
             dx, dy = math.cos(angle), math.sin(angle)
             edge = x + reach * dx, y + reach * dy
-            left, bottom = edge[0] + (round(dx) - 1) * width / 2, edge[1] + (round(dy) - 1) * height / 2
+            left, bottom = (
+                edge[0] + (round(dx) - 1) * width / 2,
+                edge[1] + (round(dy) - 1) * height / 2,
+            )
             box = Bbox.from_bounds(left, bottom, width, height)
             outside = not (frame.contains(*box.min) and frame.contains(*box.max))
             places.append((10 * outside + box.count_overlaps(taken), reach, edge, box))

@@ -34,7 +34,9 @@ MAX_SEEDS = 100
 class Comparison:
     """Methods ranked on dev and scored on test. Made by `evenhand.compare`."""
 
-    def __init__(self, summary: dict[str, Any], model: Model | None, split: pa.Table | None) -> None:
+    def __init__(
+        self, summary: dict[str, Any], model: Model | None, split: pa.Table | None
+    ) -> None:
         self._summary, self._model, self._split = summary, model, split
 
     @property
@@ -203,7 +205,9 @@ def make_options(
     )
 
 
-def compare_corpus(corpus: Corpus, options: Options, notes: Notes, progress: Progress) -> Comparison:
+def compare_corpus(
+    corpus: Corpus, options: Options, notes: Notes, progress: Progress
+) -> Comparison:
     run = run_experiment(corpus, options, notes, progress)
     model = best_model(run, run.eligible[0]) if run.eligible else None
     summary = summarise(run, model)

@@ -164,7 +164,11 @@ def _plots(summary: Summary) -> list[Block]:
         ),
         Scatter(
             "Leakage against fairness",
-            *("Fairness (100% minus the gap)", "Leakage (less is up)", points("fairness", "leakage")),
+            *(
+                "Fairness (100% minus the gap)",
+                "Leakage (less is up)",
+                points("fairness", "leakage"),
+            ),
             levels=levels,
             lower_is_better=True,
         ),

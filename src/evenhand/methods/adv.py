@@ -30,7 +30,9 @@ class Adv(Method):
 
     def start(self, run: Run) -> Hooks:
         return Adversaries(
-            run.shape.n_groups, self.value("strength", run.shape), self.value("diversity", run.shape)
+            run.shape.n_groups,
+            self.value("strength", run.shape),
+            self.value("diversity", run.shape),
         )
 
 
@@ -81,7 +83,9 @@ class Adversaries(Hooks):
         # Each is kept apart from the others as they stand at its turn: earlier ones have moved.
         moments = {k: second_moment(a) for k, a in enumerate(activations) if k > 0}
         self.losses = []
-        for k, (discriminator, own) in enumerate(zip(self.discriminators, activations, strict=True)):
+        for k, (discriminator, own) in enumerate(
+            zip(self.discriminators, activations, strict=True)
+        ):
             others = torch.stack([moment for j, moment in moments.items() if j != k]).sum(dim=0)
             loss = discriminator.loss(own, step) + self.diversity * difference_loss(own, others)
             discriminator.optimiser.zero_grad()

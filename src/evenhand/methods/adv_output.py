@@ -40,7 +40,9 @@ class OutputAdversary(Hooks):
         self.strength, self.knows_label = strength, knows_label
         matrices = shape.n_classes if knows_label else 1
         self.sharpness = torch.ones((), requires_grad=True)
-        self.weight = (0.1 * torch.randn(matrices, shape.n_groups, shape.n_classes)).requires_grad_()
+        self.weight = (
+            0.1 * torch.randn(matrices, shape.n_groups, shape.n_classes)
+        ).requires_grad_()
         self.bias = torch.zeros(shape.n_groups, requires_grad=True)
         self.own = [self.sharpness, self.weight, self.bias]
         self.optimiser = torch.optim.Adam(self.own, lr=0.01, fused=True)

@@ -141,7 +141,9 @@ class Method(Hooks):
                 number = math.nan
             if not 0 <= number < math.inf or (kind is int and not number.is_integer()):
                 noun = "a whole number" if kind is int else "a number"
-                raise InputError(f"{self.name}.{setting} is {value!r}; it must be {noun}, 0 or more.")
+                raise InputError(
+                    f"{self.name}.{setting} is {value!r}; it must be {noun}, 0 or more."
+                )
             return int(number) if kind is int else number
         return value
 

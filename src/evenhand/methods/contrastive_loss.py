@@ -49,7 +49,9 @@ class Contrast:
         index, sizes = _index(labels)
         sums = self.vectors.new_zeros(len(sizes), self.vectors.shape[1])
         sums = sums.index_add(0, index, self.vectors)
-        squares = self.vectors.new_zeros(len(sizes)).index_add(0, index, self.vectors.square().sum(1))
+        squares = self.vectors.new_zeros(len(sizes)).index_add(
+            0, index, self.vectors.square().sum(1)
+        )
         energies = self.energies.new_zeros(len(sizes)).index_add(0, index, self.energies)
         # For each label, the sum over its anchors and their positives of (energy - similarity).
         totals = (sizes - 1) * energies - (sums.square().sum(dim=1) - squares) / self.temperature
@@ -64,7 +66,9 @@ class _Energies(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: torch.autograd.function.FunctionCtx, vectors: Tensor, temperature: float, form: Form) -> Tensor:
+    def forward(
+        ctx: torch.autograd.function.FunctionCtx, vectors: Tensor, temperature: float, form: Form
+    ) -> Tensor:
         similarities = (vectors / temperature) @ vectors.T
         if form == "paper":
             similarities.fill_diagonal_(-torch.inf)
@@ -77,7 +81,9 @@ class _Energies(torch.autograd.Function):
         return (peaks + totals.log()).squeeze(1)
 
     @staticmethod
-    def backward(ctx: torch.autograd.function.FunctionCtx, *gradients: Tensor) -> tuple[Tensor, None, None]:
+    def backward(
+        ctx: torch.autograd.function.FunctionCtx, *gradients: Tensor
+    ) -> tuple[Tensor, None, None]:
         scaled, shares = ctx.saved_tensors  # type: ignore[attr-defined]
         pulls = shares * gradients[0].unsqueeze(1)
         pulls = torch.nn.functional.hardshrink(pulls + pulls.T, 1e-30)

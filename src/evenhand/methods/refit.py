@@ -31,7 +31,9 @@ class HeadRefit:
         self.binary = train.n_classes == 2
         # With two classes scikit-learn fits one vector w. The multinomial optimum is ±w/2, whose
         # penalty is half as large, so C = 2 here is C = 1 there.
-        self.model = LogisticRegression(C=2.0 if self.binary else 1.0, warm_start=True, max_iter=200)
+        self.model = LogisticRegression(
+            C=2.0 if self.binary else 1.0, warm_start=True, max_iter=200
+        )
 
     def __call__(self, eraser: Eraser) -> Network:
         fit_quietly(self.model, eraser(self.hidden), self.labels, self.weights)

@@ -72,18 +72,22 @@ class Model:
         if self.collapsed:
             notes.add(f"This {self.method} model has collapsed: {COLLAPSE}. Do not rely on it.")
 
+    def require_encoder(self) -> Encoder:
+        if self.encoder is None:
+            raise InputError(
+                f"This model was trained on {self.network.n_features:,} features per row, not on "
+                "texts. Give it features made in the same way (--features)."
+            )
+        return self.encoder
+
     def features(self, inputs: Texts | Features, notes: Notes, progress: Progress) -> Features:
         """What the network reads, from texts or from features of the right width."""
         width = self.network.n_features
         if inputs.ndim == 1:
-            if self.encoder is None:
-                raise InputError(
-                    f"This model was trained on {width:,} features per row, not on texts. "
-                    "Give it features made in the same way (--features)."
-                )
+            encoder = self.require_encoder()
             if not len(inputs):
                 return np.empty((0, width), dtype=np.float32)
-            return self.encoder.encode(inputs, notes, progress).features  # type: ignore[arg-type]
+            return encoder.encode(inputs, notes, progress).features  # type: ignore[arg-type]
         if inputs.shape[1] != width:
             raise InputError(
                 f"The features have {count(inputs.shape[1], 'column')}, but the model was "

@@ -1,0 +1,56 @@
+"""The command line. Each command parses, calls the library and prints, and imports late."""
+
+import logging
+import sys
+import traceback
+from collections.abc import Sequence
+
+import cyclopts
+
+import evenhand
+from evenhand.cli.compare import compare
+from evenhand.cli.predict import predict
+from evenhand.cli.train import train
+from evenhand.display.terminal import printable
+from evenhand.errors import InputError
+from evenhand.messages import logger
+
+DONE, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 2, 3, 130
+
+app = cyclopts.App(
+    name="evenhand",
+    help="Measure and improve the fairness of text models.",
+    version=evenhand.__version__,
+    default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
+    help_format="plaintext",
+)
+for _command in (compare, train, predict):
+    app.command(_command)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: a progress bar swaps stderr, so as to print above itself.
+        print(f"Note: {printable(record.getMessage())}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    handler = _Notes()
+    logger.addHandler(handler)
+    try:
+        command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        return command(*bound.args, **bound.kwargs) or DONE
+    except (InputError, cyclopts.CycloptsError) as error:
+        print(f"Error: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return DONE
+    except Exception:
+        traceback.print_exc()
+        print("This is a fault in evenhand, not in your input. Please report it.", file=sys.stderr)
+        return OUR_FAULT
+    finally:
+        logger.removeHandler(handler)

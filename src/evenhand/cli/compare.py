@@ -1,0 +1,97 @@
+"""evenhand compare"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from evenhand.cli.options import (
+    DATA,
+    OUTPUT,
+    DataOptions,
+    Json,
+    Overwrite,
+    TrainingOptions,
+)
+from evenhand.display.blocks import Paragraph
+from evenhand.display.terminal import optional_progress, show
+from evenhand.errors import InputError
+from evenhand.files import check_output, to_json
+from evenhand.messages import Notes
+
+CHOICE = Parameter(group=Group.create_ordered("Choosing"))
+
+
+def compare(
+    table: Annotated[str | None, Parameter(allow_leading_hyphen=True, group=DATA)] = None,
+    /,
+    *,
+    data: DataOptions = DataOptions(),
+    methods: Annotated[list[str] | None, CHOICE] = None,
+    seeds: Annotated[int, CHOICE] = 3,
+    goal: Annotated[Literal["dto", "gap", "leakage"], CHOICE] = "dto",
+    accuracy_budget: Annotated[float | None, CHOICE] = None,
+    allow_groups: Annotated[bool, CHOICE] = False,
+    training: TrainingOptions = TrainingOptions(),
+    out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Rank debiasing methods on both kinds of fairness, and recommend a model.
+
+    Args:
+        table: Texts, labels and groups. Without it, a demo runs on synthetic data.
+        methods: Separated by commas, and combined with +. By default all of ce, gate, balanced,
+            fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp and leace.
+        seeds: How many seeds each method's best setting is repeated over.
+        goal: What to lower. dto is the distance from perfect accuracy and no gap.
+        accuracy_budget: The dev accuracy that may be lost against ce, as a fraction. By default
+            0.02 for the goals gap and leakage.
+        allow_groups: Let a method that needs the group to predict be recommended.
+        out: A folder for results.json, results.csv, report.html and model/.
+    """
+    if out is not None:
+        check_output(out, folder=True, overwrite=overwrite)
+    from evenhand.cli.corpus import corpus_of, encoder_of
+    from evenhand.data.synthetic import synthetic_corpus
+    from evenhand.experiments.comparison import compare_corpus, make_options
+    from evenhand.experiments.goal import Goal
+    from evenhand.experiments.report import terminal_blocks
+
+    if table is None:
+        if replace(data, encoder=None, pooling=None, max_length=None) != DataOptions():
+            raise InputError("Name the table that holds these columns: evenhand compare TABLE ...")
+        data = replace(data, encoder=data.encoder or "tfidf")
+    options = make_options(
+        methods=None if methods is None else ",".join(methods),
+        settings=training.settings(),
+        seeds=seeds,
+        seed=training.seed,
+        goal=Goal(goal, accuracy_budget, allow_groups),
+        schedule=training.schedule(),
+        encoder=encoder_of(data),
+        jobs=training.jobs,
+    )
+    notes = Notes()
+    if table is None:
+        notes.add("No table was given, so this is a demo on synthetic data.")
+    corpus = synthetic_corpus(notes) if table is None else corpus_of(table, data, notes)
+    with optional_progress() as progress:
+        comparison = compare_corpus(corpus, options, notes, progress)
+    summary = comparison.to_dict()
+    try:
+        if out is not None:
+            comparison.save(out, overwrite=overwrite)
+    finally:  # if the disk is full, the figures are at least on the screen
+        if json:
+            print(to_json(summary), end="")
+        else:
+            show(terminal_blocks(summary))
+    if json:
+        return
+    if out is None:
+        show([Paragraph("Nothing was saved. Add --out FOLDER for the report and the model.")])
+    else:
+        model = f", and the model is in {out / 'model'}" if comparison.recommended else ""
+        show([Paragraph(f"The report is {out / 'report.html'}{model}.")])

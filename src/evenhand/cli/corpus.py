@@ -1,0 +1,25 @@
+"""From the data options to what the library takes. It imports torch, so import it late."""
+
+from evenhand.cli.options import DataOptions
+from evenhand.data.corpus import Corpus, read_corpus
+from evenhand.errors import InputError
+from evenhand.messages import Notes
+from evenhand.model.inputs import EncoderChoice
+
+
+def corpus_of(table: str, data: DataOptions, notes: Notes) -> Corpus:
+    if data.label is None:
+        raise InputError("Name the column to predict with --label.")
+    return read_corpus(
+        table,
+        text=data.text,
+        label=data.label,
+        group=data.group or (),
+        split=data.split,
+        features=data.features,
+        notes=notes,
+    )
+
+
+def encoder_of(data: DataOptions) -> EncoderChoice:
+    return EncoderChoice(name=data.encoder, pooling=data.pooling, max_length=data.max_length)

@@ -1,0 +1,65 @@
+"""evenhand predict"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
+from evenhand.display.blocks import Paragraph
+from evenhand.display.terminal import optional_progress, show
+from evenhand.files import check_output, to_json
+from evenhand.messages import Notes, count, listing
+
+
+def predict(
+    model: Annotated[Path, Parameter(group=DATA)],
+    table: TablePath,
+    /,
+    *,
+    text: Annotated[str | None, Parameter(group=DATA)] = None,
+    features: Annotated[Path | None, Parameter(group=DATA)] = None,
+    group: Annotated[list[str] | None, Parameter(group=DATA)] = None,
+    out: Annotated[Path, Parameter(group=OUTPUT)],
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Write a table's rows with a saved model's label and probabilities added.
+
+    Args:
+        model: A folder written by train or compare.
+        table: The rows to predict.
+        text: The column of texts. By default the one that the model was trained on.
+        features: A .npy matrix with a row for each row of the table, in place of texts.
+        group: The column of groups, for a model that needs it. It may repeat.
+        out: A .csv, .tsv, .jsonl or .parquet file.
+    """
+    from evenhand.data.writing import check_format, write_table
+
+    check_format(check_output(out, folder=False, overwrite=overwrite))
+    from evenhand.model.store import load_model
+    from evenhand.model.tables import predict_table
+
+    notes, loaded = Notes(), load_model(model)
+    loaded.warn_if_collapsed(notes)
+    with optional_progress() as progress:
+        cells, added = predict_table(
+            loaded,
+            table,
+            text=text,
+            features=features,
+            group=group or (),
+            notes=notes,
+            progress=progress,
+        )
+    if guarded := write_table(cells, out):
+        notes.add(
+            f"An apostrophe now starts {count(guarded, 'cell')} that a spreadsheet would run as "
+            "a formula. Write .jsonl or .parquet to keep them exactly."
+        )
+    if json:
+        summary = {"out": str(out), "rows": len(cells), "columns": added, "notes": list(notes)}
+        print(to_json(summary), end="")
+    else:
+        columns = listing(added, limit=5, quote=False)
+        show([Paragraph(f"Wrote {count(len(cells), 'row')} to {out}, adding {columns}.")])

@@ -1,0 +1,87 @@
+"""evenhand train"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from evenhand.cli.options import (
+    OUTPUT,
+    TRAINING,
+    DataOptions,
+    Json,
+    Overwrite,
+    TablePath,
+    TrainingOptions,
+)
+from evenhand.display.blocks import Paragraph, Table
+from evenhand.display.terminal import optional_progress, show
+from evenhand.files import check_output, to_json
+from evenhand.messages import Notes, percent
+
+
+def train(
+    table: TablePath,
+    /,
+    *,
+    data: DataOptions = DataOptions(),
+    method: Annotated[str, Parameter(group=TRAINING)],
+    training: TrainingOptions = TrainingOptions(),
+    out: Annotated[Path, Parameter(group=OUTPUT)],
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Train and save one model, at the strength that does best on dev.
+
+    Args:
+        table: Texts, labels and groups.
+        method: One of the methods of compare, or several joined by +.
+        out: A folder for the model.
+    """
+    check_output(out, folder=True, overwrite=overwrite)
+    from evenhand.cli.corpus import corpus_of, encoder_of
+    from evenhand.experiments.comparison import make_options
+    from evenhand.experiments.goal import Goal
+    from evenhand.experiments.training import train_corpus
+    from evenhand.methods.recipe import Recipe
+    from evenhand.model.store import save_model
+
+    options = make_options(
+        methods=[Recipe.of(method).name],
+        settings=training.settings(),
+        seeds=1,
+        seed=training.seed,
+        goal=Goal(),
+        schedule=training.schedule(),
+        encoder=encoder_of(data),
+        jobs=training.jobs,
+    )
+    notes = Notes()
+    corpus = corpus_of(table, data, notes)
+    with optional_progress() as progress:
+        model, summary = train_corpus(corpus, options, notes, progress)
+    save_model(model, out)
+    if json:
+        print(to_json(summary), end="")
+        return
+    settings = ", ".join(f"{k}={v}" for k, v in model.settings.items() if v is not None)
+    saved = Paragraph(f"Saved {model.method}{settings and f' ({settings})'} in {out}.")
+    show([*_figures(summary), saved])
+
+
+def _figures(summary: dict[str, Any]) -> list[Table | Paragraph]:
+    if (test := summary["test"]) is None:
+        return []
+    names, floors = ("accuracy", "fairness", "dto", "leakage"), test["floors"]
+    models = {summary["method"]: test, "ce": summary["baseline"]}
+    rows = [[n, *(percent(m[name], sign="") for name in names)] for n, m in models.items() if m]
+    return [
+        Table(["Method", "Accuracy", "Fairness", "DTO", "Leakage"], rows, range(1, 5), 0),
+        Paragraph(
+            f"In percent, on {test['rows']:,} test rows. Always giving one answer is "
+            f"{percent(floors['accuracy'])} accurate, noise alone would cost "
+            f"{percent(test['gap_noise_floor'])} of fairness, and the label alone leaks "
+            f"{percent(floors['label_only'])}.",
+            small=True,
+        ),
+    ]

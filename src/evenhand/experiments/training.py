@@ -1,0 +1,32 @@
+"""One method through the same protocol as a comparison: what `evenhand train` does."""
+
+from typing import Any
+
+from evenhand.data.corpus import Corpus
+from evenhand.errors import InputError
+from evenhand.experiments.protocol import Options, run_experiment
+from evenhand.experiments.summary import best_model, summarise
+from evenhand.messages import Notes, Progress
+from evenhand.model.trained import Model
+
+
+def train_corpus(
+    corpus: Corpus, options: Options, notes: Notes, progress: Progress
+) -> tuple[Model, dict[str, Any]]:
+    """The model of the last recipe, and its summary."""
+    run = run_experiment(corpus, options, notes, progress)
+    method = run.method(options.recipes[-1].name)
+    if method.error:
+        raise InputError(f"{method.recipe.name} gave no model: {method.error}.")
+    model = best_model(run, method)
+    model.warn_if_collapsed(notes)
+    summary = summarise(run, model)
+    return model, {
+        "method": model.method,
+        "status": method.status,
+        "settings": model.settings,
+        "seed": model.training["seed"],
+        "test": model.evaluation,
+        **{key: summary[key] for key in ("baseline", "data", "encoder", "training", "trials")},
+        "notes": list(notes),
+    }
