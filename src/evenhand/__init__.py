@@ -8,13 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from evenhand.errors import InputError
+from evenhand.version import VERSION
 
 if TYPE_CHECKING:
     from evenhand import methods as methods
     from evenhand.classifier import FairClassifier, load
     from evenhand.experiments.comparison import Comparison, compare
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["Comparison", "FairClassifier", "InputError", "compare", "load"]
 
 _HOMES = {

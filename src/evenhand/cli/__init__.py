@@ -7,20 +7,20 @@ from collections.abc import Sequence
 
 import cyclopts
 
-import evenhand
 from evenhand.cli.compare import compare
 from evenhand.cli.predict import predict
 from evenhand.cli.train import train
 from evenhand.display.terminal import printable
 from evenhand.errors import InputError
 from evenhand.messages import logger
+from evenhand.version import VERSION
 
 DONE, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 2, 3, 130
 
 app = cyclopts.App(
     name="evenhand",
     help="Measure and improve the fairness of text models.",
-    version=evenhand.__version__,
+    version=VERSION,
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     help_format="plaintext",
 )

@@ -102,7 +102,7 @@ def _read_file(path: Any, wanted: Sequence[str], source: str, keep_all: bool) ->
 def _json_columns(text: str, source: str) -> dict[str, list[Any]]:
     """JSON Lines, or one array of objects."""
     is_array = text[:1000].lstrip().startswith("[")
-    records = []
+    records: list[Any] = []
     for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None)):
         if not line.strip():
             continue

@@ -5,6 +5,7 @@ mostly typical of the job, so the job is often in doubt; its pronoun and pastime
 and the jobs are skewed by gender. A plain classifier settles its doubts by the stereotype.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ _TASKS = {
         "explains fractions", "meets parents", "leads assemblies", "drills spelling",
     ),
 }  # fmt: skip
-_SHARE_OF_WOMEN = {"engineer": 0.15, "nurse": 0.85, "teacher": 0.55}
+_SHARE_OF_WOMEN = {"engineer": 0.1, "nurse": 0.9, "teacher": 0.55}
 _PASTIMES = {
     "female": ("yoga", "pottery", "netball", "gardening"),
     "male": ("fishing", "rugby", "woodwork", "darts"),
@@ -35,11 +36,11 @@ _PRONOUNS = {"female": "She", "male": "He"}
 _TYPICAL_TASK, _TYPICAL_PASTIME = 0.65, 0.75
 
 
-def synthetic_profiles(rows: int = 3000, *, seed: int = 0) -> dict[str, list[str]]:
+def synthetic_profiles(rows: int = 4500, *, seed: int = 0) -> dict[str, list[str]]:
     """The columns `text`, `job` and `gender`."""
     rng = np.random.default_rng(seed)
 
-    def word(lists: dict[str, tuple[str, ...]], own: str, typical: float) -> str:
+    def word(lists: Mapping[str, tuple[str, ...]], own: str, typical: float) -> str:
         others = [name for name in lists if name != own]
         return str(rng.choice(lists[own if rng.random() < typical else str(rng.choice(others))]))
 

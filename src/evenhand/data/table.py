@@ -40,10 +40,7 @@ def find_column(names: Sequence[str], wanted: str, *, source: str) -> int:
 def as_column(values: Any, *, name: str) -> pa.Array:
     """One value per row, from a list, a NumPy or Arrow array, or a pandas or polars series."""
     if not isinstance(values, pa.Array | pa.ChunkedArray):
-        if hasattr(values, "to_arrow"):
-            values = values.to_arrow()
-        else:
-            values = _from_python(values, name)
+        values = values.to_arrow() if hasattr(values, "to_arrow") else _from_python(values, name)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     return values

@@ -1,4 +1,4 @@
-"""What a report is made of. Every string is plain text, which each medium escapes in its own way."""
+"""What a report is made of. Every string is plain text, which each medium escapes its own way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -117,6 +117,6 @@ def _label(axes: Axes, points: Sequence[Point], taken: list[Bbox]) -> None:
         _, reach, edge, box = min(places, key=lambda place: place[:2])
         taken.append(box.padded(1.5))
         to_data = axes.transData.inverted().transform
-        text.set_position(tuple(to_data((box.min + box.max) / 2)))
+        text.set_position(tuple(to_data(box.get_points().mean(axis=0))))
         if reach > 8:
             axes.plot(*to_data([(x, y), edge]).T, color=SOFT, linewidth=0.6, zorder=1)

@@ -47,7 +47,7 @@ class Comparison:
     @property
     def model(self) -> FairClassifier | None:
         """The recommended method's best seed on dev, ready to predict."""
-        return self._model and as_classifier(self._model)
+        return None if self._model is None else as_classifier(self._model)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""

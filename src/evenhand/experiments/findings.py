@@ -1,4 +1,4 @@
-"""The three sentences that open a comparison: what to use, what it still leaks, how sure that is."""
+"""The three sentences that open a comparison: what to use, what it leaks, and how sure it is."""
 
 from typing import Any
 

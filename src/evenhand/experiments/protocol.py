@@ -51,7 +51,7 @@ def run_experiment(
 ) -> Experiment:
     encoder, (features, truncated) = options.encoder.encode(corpus, notes, progress)
     train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
-    jobs = options.jobs or default_jobs(train.features.size)
+    jobs = options.jobs or default_jobs(len(train))
     problem = Problem.of(train, dev, options.schedule, options.seeds[0], notes)
     search = Search(problem, options.seeds, options.goal, jobs, progress)
     ranking = search.run(options.recipes)

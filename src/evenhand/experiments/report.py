@@ -79,9 +79,10 @@ def _ranking(summary: Summary) -> list[Block]:
         highlight=names.index(summary["recommended"]) if summary["recommended"] else None,
     )
     seeds = len(summary["seeds"])
+    runs = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
     budget = goal["accuracy_budget"]
     legend = (
-        f"Test figures in percent: {f'mean ± standard deviation over {seeds} seeds' if seeds > 1 else 'one seed'}. "
+        f"Test figures in percent: {runs}. "
         f"Ranked by {measure} on dev"
         f"{'' if budget is None else f', within {100 * budget:g} points of the accuracy of ce'}. "
         "Fairness is 100 minus the gap in true positive rates. DTO is the distance from 100 on "
@@ -182,7 +183,7 @@ def _rates(summary: Summary) -> list[Block]:
         return []
     panels: dict[str, list[tuple[str, list[Estimate]]]] = {}
     for rates in zip(*series.values(), strict=True):
-        rows = count(rates[0]["n"], "row")
+        rows = count(rates[0]["n"], "row").replace(" ", "\N{NO-BREAK SPACE}")
         label = f"{group_name(list(rates[0]['group'].values()))} ({rows})"
         estimates = [Estimate(rate["value"], rate["low"], rate["high"], rows) for rate in rates]
         panels.setdefault(rates[0]["class"], []).append((label, estimates))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-import evenhand
 from evenhand.data.splits import SPLIT_NAMES
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures
@@ -18,6 +17,7 @@ from evenhand.leakage.standard import commonest_group, guess_from_labels
 from evenhand.metrics.gaps import distance_to_optimum
 from evenhand.metrics.rates import defined, wilson
 from evenhand.model.trained import Model
+from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
 MEASURES = ("accuracy", "fairness", "gap", "dto", "leakage")
@@ -32,7 +32,7 @@ def summarise(run: Experiment, model: Model | None) -> dict[str, Any]:
     eligible = {method.recipe.name for method in run.eligible}
     return {
         "format_version": FORMAT_VERSION,
-        "evenhand": evenhand.__version__,
+        "evenhand": VERSION,
         "synthetic": corpus.synthetic,
         "recommended": first,
         "runner_up": second,

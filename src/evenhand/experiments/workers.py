@@ -9,11 +9,11 @@ import joblib
 T = TypeVar("T")
 
 MAX_DEFAULT_JOBS = 8  # each holds its own torch, about 0.4 GB
-_SMALL = 200_000  # feature values; below this, starting a process costs more than it saves
+_FEW_ROWS = 500  # below this, starting a process costs more than it saves
 
 
-def default_jobs(feature_values: int) -> int:
-    return 1 if feature_values < _SMALL else min(joblib.cpu_count(), MAX_DEFAULT_JOBS)
+def default_jobs(training_rows: int) -> int:
+    return 1 if training_rows < _FEW_ROWS else min(joblib.cpu_count(), MAX_DEFAULT_JOBS)
 
 
 def run_all(

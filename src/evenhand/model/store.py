@@ -9,7 +9,6 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-import evenhand
 from evenhand.encoders import restore_encoder
 from evenhand.errors import InputError
 from evenhand.files import PathLike, replacing, to_json, write_text
@@ -17,6 +16,7 @@ from evenhand.messages import first_line
 from evenhand.model.card import card
 from evenhand.model.trained import Model
 from evenhand.network import Network
+from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = FILES = ("config.json", "model.safetensors", "README.md")
@@ -34,7 +34,7 @@ def save_model(model: Model, folder: Path) -> None:
     weights = safetensors.numpy.save(arrays)
     config = {
         "format_version": FORMAT_VERSION,
-        "evenhand": evenhand.__version__,
+        "evenhand": VERSION,
         "classes": model.classes,
         "attributes": model.attributes,
         "groups": model.groups,

@@ -46,8 +46,9 @@ class Problem:
             )
         if plain.score.accuracy <= constant.accuracy:
             notes.add(
-                f"Plain training does not beat the {percent(float(constant.accuracy))} dev accuracy "
-                "of always giving one answer. Are there too few rows, or is the label not in the text?"
+                f"Plain training does not beat the {percent(float(constant.accuracy))} dev "
+                "accuracy of always giving one answer. Are there too few rows, or is the label "
+                "not in the text?"
             )
         guard = Guard(float(constant.accuracy), plain.score.accuracy, plain.score.predicted)
         return replace(problem, guard=guard)
