@@ -78,7 +78,8 @@ class Comparison:
             settings = (f"{k}={v}" for k, v in result["settings"].items() if v is not None)
             row = {name: value for name, value in result.items() if name != "dev"}
             recommended = result["method"] == self.recommended
-            return {**row, "settings": " ".join(settings), "recommended": recommended}
+            row |= {"settings": " ".join(settings), "recommended": recommended}
+            return row | ({"data": "synthetic"} if self._summary["synthetic"] else {})
 
         return pa.Table.from_pylist([flat(result) for result in self._summary["results"]])
 

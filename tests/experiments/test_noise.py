@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from helpers import run_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evenhand.experiments.goal import Goal
+from evenhand.experiments.noise import verdict
+from evenhand.experiments.report import pareto_front
+from evenhand.experiments.scoring import Scored
+
+
+def rows(rng, size=400):
+    return run_of(np.zeros((size, 1)), *rng.integers(2, size=(2, size))).train
+
+
+def scored(test, rng, errors):
+    """A model that errs in group 1 at the given rate, and is read by the attacker as seldom."""
+    wrong = rng.random(len(test)) < np.where(test.groups, errors, 0.1)
+    return Scored.of(test, test.labels ^ wrong, rng.random(len(test)) < errors)
+
+
+@pytest.mark.parametrize("goal", ["dto", "gap", "leakage"])
+def test_a_real_lead_is_seen_from_both_sides(goal):
+    rng = np.random.default_rng(0)
+    test = rows(rng)
+    good, bad = ([scored(test, rng, errors) for _ in range(3)] for errors in (0.1, 0.5))
+    assert verdict(good, bad, test, Goal(goal)) == "better"
+    assert verdict(bad, good, test, Goal(goal)) == "worse"
+    assert verdict(good, good, test, Goal(goal)) == "within_noise"
+
+
+def test_equal_methods_are_seldom_told_apart():
+    rng = np.random.default_rng(0)
+    claims = 0
+    for _ in range(100):
+        test = rows(rng)
+        first, second = ([scored(test, rng, 0.3)] for _ in range(2))
+        claims += verdict(first, second, test, Goal()) != "within_noise"
+    assert claims <= 10
+
+
+def test_a_lead_that_rests_on_one_lucky_seed_is_noise():
+    rng = np.random.default_rng(0)
+    test = rows(rng, 20_000)
+    lucky, steady = (
+        [scored(test, rng, e) for e in errors] for errors in ((0.1, 0.4, 0.4), [0.4] * 3)
+    )
+    assert verdict(lucky[:1], steady[:1], test, Goal()) == "better"
+    assert verdict(lucky, steady, test, Goal()) == "within_noise"
+
+
+@given(st.sets(st.tuples(st.integers(0, 6), st.integers(0, 6))))
+def test_the_pareto_front_is_what_nothing_dominates(points):
+    free = {p for p in points if not any(q != p and min(np.subtract(q, p)) >= 0 for q in points)}
+    assert set(pareto_front(list(points))) == free

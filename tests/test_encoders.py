@@ -1,0 +1,138 @@
+"""Encoders, on a tiny BERT with random weights that the tests build."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from helpers import near, reviews, shared
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import evenhand
+from evenhand import FairClassifier, InputError
+from evenhand.data.inputs import to_texts
+from evenhand.data.reading import read_table
+from evenhand.encoders import DEFAULT_ENCODER, pretrained
+from evenhand.encoders.pretrained import Pretrained, batches_by_length
+from evenhand.encoders.tfidf import Tfidf
+from evenhand.messages import Notes, no_progress
+
+TEXTS = ["aye splendid soup", "well", "howdy dreadful film film film film", "well"]
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bert")
+    words = sorted(set(" ".join(reviews()["text"]).lower().split()))
+    vocabulary = {
+        w: i for i, w in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
+    }
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=24,
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def encode(encoder, texts=TEXTS):
+    return encoder.encode(np.array(texts, dtype=object), Notes(), no_progress)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+def test_pooling_and_truncation_equal_transformers_on_one_text_at_a_time(bert, pooling):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(bert)
+    model = transformers.AutoModel.from_pretrained(bert)
+    expected = []
+    for text in TEXTS:
+        tokens = tokenizer(text, truncation=True, max_length=5, return_tensors="pt")
+        states = model(**tokens).last_hidden_state[0].detach().numpy()
+        expected.append(states.mean(axis=0) if pooling == "mean" else states[0])
+    features, truncated = encode(Pretrained.open(bert, pooling, 5))
+    assert features == near(expected, 1e-5)
+    assert truncated == 1  # the first text fills the five tokens exactly
+
+
+def test_the_cache_serves_known_texts_and_only_for_the_same_settings(bert, monkeypatch):
+    encoder = Pretrained.open(bert, None, 5)
+    first = encode(encoder)
+    monkeypatch.setattr(pretrained, "load_pretrained", lambda *_: 1 / 0)
+    again = encode(Pretrained(**encoder.config()), TEXTS[::-1])
+    assert np.array_equal(again.features, first.features[::-1])
+    assert again.truncated == 1
+    for change in ({"pooling": "cls"}, {"max_length": 6}, {"revision": "other"}):
+        with pytest.raises(ZeroDivisionError):
+            encode(Pretrained(**encoder.config() | change))
+
+
+def test_a_damaged_cache_costs_only_time(bert, caplog):
+    encoder = Pretrained.open(bert, None, None)
+    first = encode(encoder).features
+    (file,) = Path("cache").rglob("*.sqlite")
+    file.write_bytes(b"rubbish" * 1000)
+    assert encode(encoder).features == near(first)
+    assert "without the cache" in caplog.text
+
+
+def test_a_saved_model_reads_raw_text_and_notices_a_changed_encoder(bert):
+    shutil.copytree(bert, "encoder")
+    text, label, group = reviews().values()
+    model = FairClassifier(encoder="encoder", max_epochs=20).fit(
+        text, label, sensitive_features=group
+    )
+    model.save("m")
+    shutil.rmtree("cache")
+    assert evenhand.load("m").predict(text).tolist() == label
+    Path("encoder/config.json").write_text(Path("encoder/config.json").read_text() + " ")
+    with pytest.raises(InputError, match="has changed since"):
+        evenhand.load("m").predict(["a new text"])
+
+
+def test_encoders_that_cannot_be_used_are_refused(bert):
+    with pytest.raises(InputError, match="reads up to 24"):
+        Pretrained.open(bert, None, 25)
+    with pytest.raises(InputError, match="no such folder"):
+        Pretrained.open("./absent", None, None)
+    shutil.copytree(bert, "encoder")
+    Path("encoder/model.safetensors").write_bytes(b"cut")
+    with pytest.raises(InputError, match="Cannot load the encoder"):
+        Pretrained.open("encoder", None, None)
+    Path("encoder/model.safetensors").rename("encoder/pytorch_model.bin")
+    with pytest.raises(InputError, match="is a pickle"):
+        Pretrained.open("encoder", None, None)
+
+
+@given(st.lists(st.integers(1, 300), min_size=1))
+def test_batches_hold_every_text_once_and_keep_to_the_budget(lengths):
+    lengths = np.array(lengths)
+    batches = list(batches_by_length(lengths, 256))
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    assert all(len(rows) == 1 or len(rows) * lengths[rows].max() <= 256 for rows in batches)
+
+
+def test_tfidf_is_scikit_learns_on_a_small_vocabulary():
+    training = reviews()["text"]
+    theirs = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+").fit(training)
+    ours = Tfidf.fit(np.array(training, dtype=object))
+    assert encode(ours).features == near(theirs.transform(TEXTS).toarray())
+
+
+def test_the_default_encoder_gives_the_embeddings_that_come_with_bios():
+    expected = np.load(shared("data/train/bios.minilm.npy"))[:20]
+    texts = to_texts(read_table(shared("data/train/bios.csv"), ["text"]).column("text"))[:20]
+    try:
+        encoder = Pretrained.open(DEFAULT_ENCODER, None, None)
+    except InputError as error:
+        pytest.skip(f"the hub cannot be reached: {error}")
+    assert encode(encoder, texts).features == near(expected, 1e-3)
+    assert len(encoder.revision) == 40
