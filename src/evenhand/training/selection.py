@@ -53,6 +53,7 @@ class Guard:
             accuracy > self.constant_accuracy
             and accuracy >= self.least_accuracy - 1e-12  # exactly half is kept, despite rounding
             and predicted >= self.classes
+            and len(predicted) > 1  # dev's commonest class need not be training's
         )
 
 
