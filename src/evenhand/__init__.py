@@ -12,13 +12,16 @@ from evenhand.version import VERSION
 
 if TYPE_CHECKING:
     from evenhand import methods as methods
+    from evenhand.auditing.result import Audit, audit
     from evenhand.classifier import FairClassifier, load
     from evenhand.experiments.comparison import Comparison, compare
 
 __version__ = VERSION
-__all__ = ["Comparison", "FairClassifier", "InputError", "compare", "load"]
+__all__ = ["Audit", "Comparison", "FairClassifier", "InputError", "audit", "compare", "load"]
 
 _HOMES = {
+    "Audit": "auditing.result",
+    "audit": "auditing.result",
     "Comparison": "experiments.comparison",
     "FairClassifier": "classifier",
     "compare": "experiments.comparison",

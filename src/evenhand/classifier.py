@@ -21,7 +21,8 @@ from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
 from evenhand.model.inputs import EncoderChoice
 from evenhand.model.store import load_model, save_model
 from evenhand.model.trained import Model
-from evenhand.training.schedule import MAX_SEED, Schedule, whole_number
+from evenhand.options import MAX_SEED, whole_number
+from evenhand.training.schedule import Schedule
 from evenhand.training.trials import Problem
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
+from evenhand.cli.audit import audit
 from evenhand.cli.compare import compare
 from evenhand.cli.predict import predict
 from evenhand.cli.train import train
@@ -24,7 +25,7 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     help_format="plaintext",
 )
-for _command in (compare, train, predict):
+for _command in (compare, train, predict, audit):
     app.command(_command)
 
 

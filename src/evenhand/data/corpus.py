@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evenhand.data.complete import complete_rows
 from evenhand.data.examples import Examples
 from evenhand.data.inputs import Features, Texts, to_features, to_texts
 from evenhand.data.levels import MAX_CLASSES, MISSING, Codes, Value, cross, group_name, to_levels
@@ -109,14 +110,14 @@ def make_corpus(
 ) -> Corpus:
     """Leave out incomplete rows, draw a split if none is given, and check that it can be used."""
     label_column = f"Label column {quoted(label_name)}"
-    classes = to_levels(labels, name=label_column, limit=MAX_CLASSES, notes=notes)
-    crossed = cross(groups, notes=notes)
+    classes = to_levels(labels, name=label_column, limit=MAX_CLASSES, notes=notes, few=True)
+    crossed = cross(groups, notes=notes, few=True)
     empty = {"label": classes.codes == MISSING, "group": crossed.codes == MISSING}
     if texts is not None:
         empty["text"] = texts == ""
     if split is not None:
         empty["split"] = split == MISSING
-    rows = _complete_rows(empty, notes)
+    rows = complete_rows(empty, notes)
     texts = None if texts is None else texts[rows]
     if features is not None and len(rows) < len(features):
         features = features[rows]
@@ -159,31 +160,11 @@ def make_corpus(
     )
 
 
-def _complete_rows(empty: Mapping[str, Any], notes: Notes) -> Codes:
-    incomplete = np.logical_or.reduce(list(empty.values()))
-    if incomplete.any():
-        causes = ", ".join(
-            f"{rows.sum():,} with no {role}" for role, rows in empty.items() if rows.any()
-        )
-        if incomplete.all():
-            raise InputError(f"No row is complete: {causes}.")
-        where = listing(np.flatnonzero(incomplete) + 1, limit=5, quote=False)
-        notes.add(
-            f"Left out {incomplete.sum():,} of {len(incomplete):,} rows: {causes} (row {where})."
-        )
-    return np.flatnonzero(~incomplete)
-
-
 def _require_categories(codes: Codes, values: Sequence[object], column: str, noun: str) -> None:
     present = np.unique(codes)
     if len(present) == 1:
         raise InputError(
             f"{column} has only one {noun}, {quoted(values[present[0]])}. At least two are needed."
-        )
-    if len(present) > max(20, len(codes) / 2):
-        raise InputError(
-            f"{column} has {len(present):,} different values in {len(codes):,} rows. "
-            "Is it an ID, a text or a measurement? It should hold a few categories."
         )
 
 

@@ -49,8 +49,13 @@ class Levels:
     values: tuple[Value, ...]
 
 
-def to_levels(column: pa.Array, *, name: str, limit: int, notes: Notes) -> Levels:
-    """Code a column, in sorted order. Spellings of one value merge under the commonest."""
+def to_levels(
+    column: pa.Array, *, name: str, limit: int, notes: Notes, few: bool = False, hint: str = ""
+) -> Levels:
+    """Code a column, in sorted order. Spellings of one value merge under the commonest.
+
+    With `few`, a column in which most values stand once is refused, even within the limit.
+    """
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_nested(column.type):
@@ -59,7 +64,7 @@ def to_levels(column: pa.Array, *, name: str, limit: int, notes: Notes) -> Level
     raw_codes = encoded.indices.to_numpy()
     # An ID column is refused before any work per value. No real level has a hundred spellings.
     if len(encoded.dictionary) > 100 * limit:
-        raise _too_many(name, len(encoded.dictionary), limit)
+        raise _too_many(name, len(encoded.dictionary), len(column), limit, hint)
     raw = [_plain(value) for value in encoded.dictionary.to_pylist()]
     sizes = np.bincount(raw_codes, minlength=len(raw))
 
@@ -67,8 +72,8 @@ def to_levels(column: pa.Array, *, name: str, limit: int, notes: Notes) -> Level
     for index in np.argsort(-sizes, kind="stable"):
         if key := key_of(raw[index]):
             spellings.setdefault(key, []).append(int(index))
-    if len(spellings) > limit:
-        raise _too_many(name, len(spellings), limit)
+    if len(spellings) > (min(limit, max(20, len(column) / 2)) if few else limit):
+        raise _too_many(name, len(spellings), len(column), limit, hint)
 
     ordered = sorted(spellings.values(), key=lambda indices: raw[indices[0]])
     recode = np.full(len(raw), MISSING)
@@ -90,10 +95,10 @@ def _plain(value: Any) -> Any:
     return str(value).strip()
 
 
-def _too_many(name: str, found: int, limit: int) -> InputError:
+def _too_many(name: str, found: int, rows: int, limit: int, hint: str) -> InputError:
     return InputError(
-        f"{name} has {found:,} different values; the limit is {limit:,}. "
-        "Is it an ID, a text or a measurement? It should hold a few categories."
+        f"{name} has {found:,} different values in {rows:,} rows. Is it an ID, a text or a "
+        f"measurement? It should hold a few categories, and at most {limit:,}. {hint}".strip()
     )
 
 
@@ -110,22 +115,36 @@ def group_name(values: Sequence[object]) -> str:
     return " / ".join(map(str, values))
 
 
-def cross(columns: Mapping[str, pa.Array], *, notes: Notes) -> Groups:
+def combine(parts: Sequence[Levels]) -> tuple[Codes, Codes]:
+    """Each row's combination, and those that occur, as rows of codes. `MISSING` sorts last."""
+    codes, combinations = np.zeros(len(parts[0].codes), np.int64), np.zeros((1, 0), np.int64)
+    for part in parts:  # by counting, since sorting ten million rows is slow
+        own = np.array([*range(len(part.values)), MISSING])
+        codes *= len(own)
+        codes += part.codes % len(own)
+        occurs = np.bincount(codes, minlength=1) > 0
+        earlier, latest = np.divmod(np.flatnonzero(occurs), len(own))
+        combinations = np.column_stack([combinations[earlier], own[latest]])
+        codes = (occurs.cumsum() - 1)[codes]
+    return codes, combinations
+
+
+def cross(columns: Mapping[str, pa.Array], *, notes: Notes, few: bool = False) -> Groups:
     """The combinations that occur. A row that lacks any attribute is `MISSING`."""
     parts = [
-        to_levels(column, name=f"Group column {quoted(name)}", limit=MAX_GROUPS, notes=notes)
+        to_levels(
+            column, name=f"Group column {quoted(name)}", limit=MAX_GROUPS, notes=notes, few=few
+        )
         for name, column in columns.items()
     ]
-    stacked = np.stack([part.codes for part in parts], axis=1)
-    known = (stacked != MISSING).all(axis=1)
-    combinations, inverse = np.unique(stacked[known], axis=0, return_inverse=True)
+    codes, combinations = combine(parts)
+    known = (combinations != MISSING).all(axis=1)
+    codes, combinations = np.where(known, known.cumsum() - 1, MISSING)[codes], combinations[known]
     if len(combinations) > MAX_GROUPS:
         raise InputError(
             f"Crossing {listing(columns)} gives {len(combinations):,} groups; the limit is "
             f"{MAX_GROUPS:,}. Cross fewer attributes, or merge their values."
         )
-    codes = np.full(len(stacked), MISSING)
-    codes[known] = inverse.ravel()
     values = tuple(
         tuple(part.values[code] for part, code in zip(parts, row, strict=True))
         for row in combinations

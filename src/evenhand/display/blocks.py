@@ -79,6 +79,29 @@ class Intervals:
 
 
 @dataclass(frozen=True)
+class Heat:
+    """A grid of shares, each coloured by how far its interval lies from `centre`."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[Estimate]]]
+    centre: float
+    higher_is_worse: bool = False
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Named series of shares over one x axis, on which `mark` is drawn as a vertical line."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: Sequence[float]
+    series: Sequence[tuple[str, Sequence[float]]]
+    mark: float | None = None
+
+
+@dataclass(frozen=True)
 class Folded:
     """Detail that a page shows on request, and the terminal leaves out."""
 
@@ -86,7 +109,9 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Heading | Paragraph | Lead | Bullets | Table | Scatter | Intervals | Folded
+Block: TypeAlias = (
+    Heading | Paragraph | Lead | Bullets | Table | Scatter | Lines | Intervals | Heat | Folded
+)
 
 
 @dataclass(frozen=True)

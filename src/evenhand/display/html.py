@@ -5,14 +5,23 @@ import html
 import jinja2
 from markupsafe import Markup
 
-from evenhand.display.blocks import Page, Scatter
+from evenhand.display.blocks import Estimate, Heat, Lines, Page, Scatter
 from evenhand.messages import percent
 
 
-def _plot(block: Scatter) -> Markup:
-    from evenhand.display.plots import scatter_svg  # matplotlib is slow to import
+def _plot(block: Scatter | Lines) -> Markup:
+    from evenhand.display.plots import to_svg  # matplotlib is slow to import
 
-    return Markup(scatter_svg(block))  # matplotlib has escaped the text in it
+    return Markup(to_svg(block))  # matplotlib has escaped the text in it
+
+
+def _shade(estimate: Estimate, heat: Heat) -> str:
+    if estimate.low is None or estimate.high is None:
+        return "transparent"
+    above, below = estimate.low - heat.centre, heat.centre - estimate.high
+    worse = (above > 0) == heat.higher_is_worse
+    strength = 0 if max(above, below) <= 0 else min(0.12 + 2 * max(above, below), 0.6)
+    return f"rgba({'230, 120, 20' if worse else '40, 130, 200'}, {strength:.2f})"
 
 
 def to_html(page: Page) -> str:
@@ -25,6 +34,7 @@ def to_html(page: Page) -> str:
     )
     environment.filters.update(
         plot=_plot,
+        shade=_shade,
         percent=percent,
         kind=lambda block: type(block).__name__,
         position=lambda share: f"{100 * share:.2f}%",

@@ -12,9 +12,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
-from evenhand.display.blocks import Point, Scatter
+from evenhand.display.blocks import Lines, Point, Scatter
 
 INK, SOFT, RULE, ACCENT = "#1c2430", "#566070", "#dde1e7", "#0b62a4"
+# Colour and dashes both differ, for readers who see few colours.
+_PENS = list(
+    zip(
+        (ACCENT, "#c25e00", "#00735a", "#8a3f86", INK, "#b3253b"),
+        ("-", "--", "-.", ":", "-", "--"),
+        strict=True,
+    )
+)
 _STYLE = {
     "axes.edgecolor": SOFT,
     "axes.grid": True,
@@ -29,17 +37,40 @@ _STYLE = {
 }
 
 
-def scatter_svg(block: Scatter) -> str:
+def to_svg(block: Scatter | Lines) -> str:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser will have it
         figure = Figure(figsize=(5.6, 4.4), dpi=72)  # at 72 dpi a pixel is a point
-        axes = figure.add_axes((0.135, 0.12, 0.845, 0.86))
-        _draw(axes, block)
+        if isinstance(block, Lines):
+            _draw_lines(figure, block)
+        else:
+            _draw(figure.add_axes((0.135, 0.12, 0.845, 0.86)), block)
         svg = io.StringIO()
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
     return svg.getvalue()[svg.getvalue().index("<svg") :]
+
+
+def _draw_lines(figure: Figure, block: Lines) -> None:
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot()
+    lines = [
+        axes.plot(block.x, values, color=colour, linestyle=dashes, linewidth=1.8)[0]
+        for (_, values), (colour, dashes) in zip(block.series, itertools.cycle(_PENS))
+    ]
+    if block.mark is not None:
+        axes.axvline(block.mark, color=SOFT, linestyle=":", linewidth=1)
+    axes.set(xlabel=block.x_label, ylabel=_cut(block.y_label, 45), ylim=(-0.02, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    # The space keeps matplotlib from hiding a name that starts with an underscore.
+    names = [f" {_cut(name, 26)}" for name, _ in block.series]
+    figure.legend(lines, names, loc="outside upper center", ncols=2, frameon=False)
+
+
+def _cut(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def _draw(axes: Axes, block: Scatter) -> None:

@@ -26,7 +26,8 @@ from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe, apply_settings
 from evenhand.model.inputs import EncoderChoice
 from evenhand.model.store import FILES, save_model
 from evenhand.model.trained import Model
-from evenhand.training.schedule import MAX_SEED, Schedule, whole_number
+from evenhand.options import MAX_SEED, whole_number
+from evenhand.training.schedule import Schedule
 
 MAX_SEEDS = 100
 

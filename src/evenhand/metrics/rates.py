@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats: TypeAlias = NDArray[np.float64]
 
 ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 FEW_ROWS = 30  # a rate over fewer rows is flagged, and kept
 
 

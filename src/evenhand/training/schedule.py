@@ -2,18 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 from evenhand.errors import InputError
-
-MAX_SEED = 2**32 - 1
-
-
-def whole_number(value: object, name: str, *, least: int = 1, most: int | None = None) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
-        bounds = f"{least} or more" if most is None else f"from {least} to {most:,}"
-        raise InputError(f"{name} is {value!r}; it must be a whole number, {bounds}.")
-    return int(value)
+from evenhand.options import whole_number
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,151 @@
+"""An audit's summary as blocks, for the page and the terminal. Nothing is computed here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evenhand.auditing.counted import Entry
+from evenhand.auditing.findings import is_clear
+from evenhand.auditing.sections import Section, p_value, points
+from evenhand.display.blocks import Block, Bullets, Folded, Heading, Lead, Page, Paragraph, Table
+from evenhand.messages import count, percent, quoted
+from evenhand.metrics.rates import FEW_ROWS
+
+Summary = dict[str, Any]
+
+LEADING = 5  # findings; the rest are folded away
+_TERMINAL_VIEWS = 3
+
+_KEY = (
+    f"Figures are in percent. * marks a rate over fewer than {FEW_ROWS} rows. Noise is the mean "
+    "difference that equal rates would show on this many rows. Each p is corrected for all the "
+    "tests of the report; a large one means not detected, never fair."
+)
+
+
+def lead(summary: Summary) -> list[str]:
+    findings = [finding["sentence"] for finding in summary["findings"]]
+    if findings:
+        return findings[:LEADING]
+    if not summary["contrasts"]:
+        return ["No two groups have rows that can be compared, so nothing was tested."]
+    upper = summary["gap_high"]
+    limit = "" if upper is None else f": these rows allow a gap of up to {points(upper)} points"
+    return [
+        "No difference between groups stands out from noise.",
+        f"That does not show that the groups are treated alike{limit}.",
+    ]
+
+
+def terminal_blocks(summary: Summary) -> list[Block]:
+    blocks: list[Block] = [Bullets(lead(summary))]
+    if (more := len(summary["findings"]) - LEADING) > 0:
+        blocks.append(Paragraph(f"There are {count(more, 'smaller finding')}.", small=True))
+    blocks += [*_examples(summary["findings"][:2]), *_overview(summary)]
+    section = Section(summary, summary["models"][0]["prediction"])
+    for views in section.chapters()[:_TERMINAL_VIEWS]:
+        blocks += [Heading(section.title(views)), *section.tables(views)]
+    return [*blocks, Paragraph(_KEY, small=True), *_conditions(summary)]
+
+
+def page(summary: Summary) -> Page:
+    findings = summary["findings"]
+    blocks: list[Block] = [Lead(lead(summary)), *_conditions(summary)]
+    if rest := [finding["sentence"] for finding in findings[LEADING:]]:
+        blocks.append(Folded(count(len(rest), "smaller finding"), [Bullets(rest)]))
+    if examples := _examples(findings[:LEADING]):
+        blocks += [Heading("Sample errors behind the findings"), *examples]
+    blocks += [Heading("Overall"), *_overview(summary), Paragraph(_KEY, small=True)]
+    for number, model in enumerate(summary["models"]):
+        section = Section(summary, model["prediction"])
+        own = [block for views in section.chapters() for block in section.blocks(views)]
+        blocks += [Folded(f"The groups under {model['prediction']}", own)] if number else own
+    blocks += [Heading("What was measured"), Bullets([*summary["notes"], *_scope(summary)])]
+    models = ", ".join(model["prediction"] for model in summary["models"])
+    subtitle = f"{count(summary['rows'], 'row')}, audited by evenhand {summary['evenhand']}."
+    return Page(f"Audit of {models}", subtitle, blocks)
+
+
+def _examples(findings: Sequence[Entry]) -> list[Block]:
+    blocks: list[Block] = []
+    for finding in findings:
+        if rows := [
+            [f"{row['row']:,}", row["text"], row["label"], row["predicted"]]
+            for row in finding["examples"]
+        ]:
+            claim = finding["sentence"].rpartition(" often: ")[0]
+            blocks += [
+                Paragraph(f"{claim} often:"),
+                Table(["Row", "Text", "Label", "Predicted"], rows),
+            ]
+    return blocks
+
+
+def _overview(summary: Summary) -> list[Block]:
+    if summary["label"] is None:
+        blocks: list[Block] = [Paragraph(f"{count(summary['rows'], 'row')}, without labels.")]
+    else:
+        blocks = [Paragraph(_figures(summary, model)) for model in summary["models"]]
+    if not summary["comparisons"]:
+        return blocks
+    rows = [
+        [
+            entry["prediction"],
+            entry["metric"].replace("_", " ") + (f" of {entry['class']}" if entry["class"] else ""),
+            f"{100 * entry['difference']:+.1f}",
+            "undefined"
+            if entry["low"] is None
+            else "{low:+.1f} to {high:+.1f}".format(
+                low=100 * entry["low"], high=100 * entry["high"]
+            ),
+            p_value(entry["p_adjusted"]),
+            "differs" if is_clear(entry) else "within noise",
+        ]
+        for entry in summary["comparisons"]
+    ]
+    against = f"Against {summary['models'][0]['prediction']}"
+    columns = ["Model", "Measure", against, "95% interval", "Paired p", ""]
+    return [*blocks, Table(columns, rows, numeric=[2, 3, 4])]
+
+
+def _figures(summary: Summary, model: Entry) -> str:
+    sentence = (
+        f"{model['prediction']} is {percent(model['accuracy'])} accurate on "
+        f"{count(summary['rows'], 'row')} (95% interval {points(model['accuracy_low'])} to "
+        f"{points(model['accuracy_high'])}; always one answer: "
+        f"{percent(summary['constant_accuracy'])})"
+    )
+    if model["auc"] is not None:
+        sentence += f", with an AUC of {model['auc']:.3f}"
+    if model["gap"] is None:
+        return f"{sentence}. Its gap in true positive rates is undefined."
+    return (
+        f"{sentence}. Its gap in true positive rates by {' × '.join(model['gap_attributes'])} is "
+        f"{points(model['gap'])} points, where noise alone would give "
+        f"{points(model['gap_noise_floor'])} (p {p_value(model['gap_p_adjusted'], equals='= ')})."
+    )
+
+
+def _conditions(summary: Summary) -> list[Block]:
+    items = [
+        f"{'FAILED' if entry['holds'] else 'Passed'}: {quoted(entry['condition'])} "
+        f"{'holds' if entry['holds'] else 'does not hold'}; the value is {entry['value']:.6g}."
+        for entry in summary["conditions"]
+    ]
+    return [Bullets(items)] if items else []
+
+
+def _scope(summary: Summary) -> list[str]:
+    items = [
+        "The gap is the root mean square, over classes, of the highest true positive rate of any "
+        "group minus the lowest.",
+        "Intervals and tests take the rows as independent. Rows from one author or one template "
+        "are not, and make them too sure.",
+        "Not measured: any other attribute, rows unlike these, bias in the labels themselves, and "
+        "whether the model encodes the group (see evenhand leakage).",
+    ]
+    if summary["threshold"] is not None:
+        rule = (
+            f"A score of {summary['threshold']:g} or more counts as {quoted(summary['positive'])}."
+        )
+        return [rule, *items]
+    return items

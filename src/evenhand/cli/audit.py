@@ -1,0 +1,131 @@
+"""evenhand audit"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
+from evenhand.display.blocks import Paragraph
+from evenhand.display.terminal import show
+from evenhand.errors import InputError
+from evenhand.files import check_output, to_json
+from evenhand.messages import Notes, quoted
+from evenhand.options import MAX_SEED, whole_number
+
+CONDITION_HELD = 1
+
+_MORE = Parameter(group=Group.create_ordered("Other shapes of data"))
+Column = Annotated[str | None, Parameter(group=DATA)]
+Several = Annotated[list[str] | None, Parameter(group=DATA)]
+
+
+def audit(
+    table: TablePath,
+    /,
+    *,
+    label: Column = None,
+    prediction: Several = None,
+    group: Several = None,
+    positive: Annotated[str | None, Parameter(group=DATA, allow_leading_hyphen=True)] = None,
+    text: Column = None,
+    score: Annotated[list[str] | None, _MORE] = None,
+    threshold: Annotated[float | None, _MORE] = None,
+    weight: Annotated[str | None, _MORE] = None,
+    identity: Annotated[list[str] | None, _MORE] = None,
+    bands: Annotated[list[str] | None, _MORE] = None,
+    train: Annotated[Path | None, _MORE] = None,
+    predicted_group: Annotated[str | None, _MORE] = None,
+    fail_if: Annotated[list[str] | None, Parameter(group=OUTPUT)] = None,
+    out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+    seed: Annotated[int, Parameter(group=OUTPUT)] = 0,
+) -> int:
+    """Find who a model serves worse, by how much, and whether that is more than noise.
+
+    Args:
+        table: Labels, predictions or scores, and groups. Use - for standard input.
+        label: The column of true labels. Without it, only selection rates are measured.
+        prediction: The column of predictions. Repeat it to compare models on the same rows.
+        group: The column of groups. Repeat it for several attributes and their intersections.
+        positive: The class that is tested and that scores are for. By default 1, of 0 and 1.
+        text: The column of texts, to show sample errors.
+        score: The column of scores of the positive class. It may repeat.
+        threshold: Without --prediction, the lowest score that is positive. By default 0.5.
+        weight: The column of sampling weights.
+        identity: A column of 0 and 1, or of shares, for a group that may overlap others. It may
+            repeat.
+        bands: COLUMN=EDGE,EDGE makes groups of a numeric column; COLUMN alone cuts at quartiles.
+        train: The training table, with the same label and group columns, for bias amplification.
+        predicted_group: The column of the model's guess of the group.
+        fail_if: Exit with status 1 if a condition such as 'gap>0.1' holds. It may repeat.
+        out: The report (.html), everything (.json), or the rates (.csv, .tsv, .jsonl, .parquet).
+        seed: Seeds the resampling.
+    """
+    from evenhand.auditing.gate import Condition
+    from evenhand.auditing.report import terminal_blocks
+    from evenhand.auditing.result import Audit
+    from evenhand.auditing.rows import Columns
+    from evenhand.auditing.summary import summarise
+    from evenhand.auditing.tables import check_report_format
+    from evenhand.data.reading import read_table
+
+    conditions = [Condition.parse(condition) for condition in fail_if or ()]
+    if out is not None:
+        check_report_format(check_output(out, folder=False, overwrite=overwrite))
+    cuts = dict(map(_bands, bands or ()))
+    groups = list(dict.fromkeys([*(group or ()), *cuts]))
+    single = [name for name in (label, text, weight, predicted_group) if name is not None]
+    roles = [*single, *groups, *(prediction or ()), *(score or ()), *(identity or ())]
+    cells = read_table(table, list(dict.fromkeys(roles)))
+    if label in [*(prediction or ()), *(score or ())]:
+        raise InputError(f"Column {quoted(label)} is named as the label and as the model's answer.")
+
+    def named(name: str | None) -> tuple[str, object] | None:
+        return None if name is None else (name, cells.column(name))
+
+    training = None
+    if train is not None:
+        if label is None or not groups:
+            raise InputError("--train needs --label and --group, which name its columns too.")
+        training = read_table(train, [label, *groups])
+    columns = Columns(
+        label=named(label),
+        predictions={name: cells.column(name) for name in prediction or ()},
+        scores={name: cells.column(name) for name in score or ()},
+        groups={name: cells.column(name) for name in groups},
+        identities={name: cells.column(name) for name in identity or ()},
+        bands=cuts,
+        weight=named(weight),
+        predicted_group=named(predicted_group),
+        text=None if text is None else cells.column(text),
+        threshold=threshold,
+        positive=positive,
+        train_label=None if training is None else training.column(label or ""),
+        train_groups={} if training is None else {name: training.column(name) for name in groups},
+    )
+    notes = Notes()
+    summary = summarise(columns, whole_number(seed, "seed", least=0, most=MAX_SEED), notes)
+    summary["conditions"] = [condition.judge(summary, notes) for condition in conditions]
+    summary["notes"] = list(notes)
+    if out is not None:
+        Audit(summary).save(out, overwrite=overwrite)
+    if json:
+        print(to_json(summary), end="")
+    else:
+        where = f"Wrote {out}." if out else "Add --out report.html for plots and every group."
+        show([*terminal_blocks(summary), Paragraph(where, small=True)])
+    return CONDITION_HELD * any(condition["holds"] for condition in summary["conditions"])
+
+
+def _bands(option: str) -> tuple[str, list[float] | None]:
+    name, equals, edges = option.rpartition("=")
+    if not equals:
+        return option, None
+    try:
+        return name, [float(edge) for edge in edges.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--bands {quoted(option)} must read COLUMN=EDGE,EDGE, as in age=25,45."
+        ) from None
