@@ -32,7 +32,7 @@ def test_predictions_keep_the_type_of_the_labels_through_saving(values):
     assert np.mean(predictions == labels) > 0.95
 
 
-@pytest.mark.parametrize("method", ["ce", "gate", [Inlp(iterations=2), "leace"]])
+@pytest.mark.parametrize("method", ["ce", "gate", "offsets", [Inlp(iterations=2), "leace"]])
 def test_a_loaded_model_is_the_saved_one(method):
     model = fitted(method)
     model.save("m")
@@ -96,6 +96,28 @@ def test_gate_needs_a_group_that_it_knows_in_any_spelling():
         model.predict(FEATURES[:2], sensitive_features=["Bo", "Cy"])
     with pytest.raises(InputError, match="row 1 has no group"):
         model.predict(FEATURES[:2], sensitive_features=[None, "Bo"])
+
+
+def test_tensors_intervals_and_cells_of_vectors_are_read_by_value():
+    bands = pd.cut(pd.Series(GROUPS * 40 + 10), [0, 30, 60])
+    model = FairClassifier("gate", max_epochs=4)
+    model.fit(pd.Series(list(FEATURES)), torch.tensor(LABELS), sensitive_features=bands)
+    assert np.mean(model.predict(FEATURES, sensitive_features=bands) == LABELS) > 0.95
+    assert fitted(labels=[pd.NA, "0", *LABELS[2:]]).classes_.tolist() == ["0", "1"]
+
+
+def test_a_frame_with_its_columns_in_another_order_is_refused():
+    frame = pd.DataFrame(FEATURES, columns=list("abcd"))
+    FairClassifier(max_epochs=2).fit(frame, LABELS, sensitive_features=GROUPS).save("m")
+    with pytest.raises(InputError, match="in that order"):
+        evenhand.load("m").predict(frame[list("dcba")])
+
+
+def test_a_folder_with_two_models_is_refused():
+    fitted().save("run")
+    fitted().save("run/model")
+    with pytest.raises(InputError, match="another"):
+        evenhand.load("run")
 
 
 def test_bad_calls_name_their_cause():

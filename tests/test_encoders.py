@@ -94,6 +94,11 @@ def test_a_saved_model_reads_raw_text_and_notices_a_changed_encoder(bert):
     assert np.mean(model.predict(text) == label) > 0.7
     shutil.rmtree("cache")
     assert evenhand.load("m").predict_proba(text) == near(model.predict_proba(text))
+    Path("encoder").rename("moved")
+    with pytest.raises(InputError, match="If it has moved"):
+        evenhand.load("m").predict(["soup"])
+    assert evenhand.load("m", encoder="moved").predict(["soup"]) == model.predict(["soup"])
+    Path("moved").rename("encoder")
     Path("encoder/config.json").write_text(Path("encoder/config.json").read_text() + " ")
     with pytest.raises(InputError, match="has changed since"):
         evenhand.load("m").predict(["a new text"])

@@ -1,7 +1,7 @@
 """Measure and improve the empirical and representational fairness of text models.
 
-The names here and those of `evenhand.methods` are the public interface. They load on first use,
-so that importing evenhand does not import torch.
+The names here and those of `evenhand.methods` and `evenhand.repair` are the public interface.
+They load on first use, so that importing evenhand does not import torch.
 """
 
 from importlib import import_module
@@ -12,6 +12,7 @@ from evenhand.version import VERSION
 
 if TYPE_CHECKING:
     from evenhand import methods as methods
+    from evenhand import repair as repair
     from evenhand.auditing.result import Audit, audit
     from evenhand.classifier import FairClassifier, load
     from evenhand.experiments.comparison import Comparison, compare
@@ -30,12 +31,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "methods":
-        return import_module("evenhand.methods")
+    if name in ("methods", "repair"):
+        return import_module(f"evenhand.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
     return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "methods", "__version__"]
+    return [*__all__, "methods", "repair", "__version__"]

@@ -1,6 +1,6 @@
 """The scikit-learn face of a model."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from evenhand.data.splits import DEV, TRAIN
 from evenhand.data.table import as_column
 from evenhand.errors import InputError, TrialError
 from evenhand.files import PathLike, check_output
-from evenhand.messages import Notes, no_progress
+from evenhand.messages import Notes, listing, no_progress
 from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
 from evenhand.model.inputs import EncoderChoice
 from evenhand.model.store import load_model, save_model
@@ -84,7 +84,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             validation: The dev rows, as (X, y, sensitive_features). By default a fifth of the
                 rows of each class and group is held out.
         """
-        recipe = Recipe.of(self.method)
+        recipe = Recipe.of(self.method).as_model()
         schedule = Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
         seed = (
             int(np.random.default_rng().integers(MAX_SEED))
@@ -96,12 +96,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         choice = EncoderChoice(name=self.encoder, pooling=self.pooling, max_length=self.max_length)
         encoder, (features, _) = choice.encode(corpus, notes, no_progress)
         train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
-        problem = Problem.of(train, dev, schedule, seed, notes)
+        problem = Problem.of(train, dev, schedule, [seed], notes)
         recipe = recipe.resolved(problem.shape)
         (fitted,) = problem.run([recipe], seed)
         if isinstance(fitted, TrialError):
             raise InputError(f"{recipe.name} gave no model: {fitted}.")
         model = Model.of(fitted, recipe, seed, schedule, corpus, encoder)
+        model = replace(model, feature_names=_feature_names(X) if encoder is None else None)
         model.warn_if_collapsed(notes)
         return self._holding(model)
 
@@ -132,15 +133,23 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     def _inputs(self, X: Any, sensitive_features: Any) -> tuple[Features, Codes | None]:
         check_is_fitted(self)
-        inputs = texts_or_features(X)
+        inputs, names, known = texts_or_features(X), _feature_names(X), self._model.feature_names
+        if names and known and names != known:
+            raise InputError(
+                f"The model was trained on the columns {listing(known)}, in that order, and X has "
+                f"{listing(names)}."
+            )
         columns = None if sensitive_features is None else attribute_columns(sensitive_features)
         groups = self._model.group_codes(columns, len(inputs))
         return self._model.features(inputs, Notes(), no_progress), groups
 
 
-def load(path: PathLike) -> FairClassifier:
-    """Read a model saved by `FairClassifier.save`, `evenhand train` or `evenhand compare`."""
-    model = load_model(path)
+def load(path: PathLike, *, encoder: PathLike | None = None) -> FairClassifier:
+    """Read a model saved by `FairClassifier.save`, `evenhand train` or `evenhand compare`.
+
+    If its encoder was a folder that has since moved, `encoder` is the new place.
+    """
+    model = load_model(path, encoder)
     model.warn_if_collapsed(Notes())
     return as_classifier(model)
 
@@ -159,6 +168,11 @@ def as_classifier(model: Model) -> FairClassifier:
         random_state=model.training["seed"],
         **{field.name: model.training[field.name] for field in fields(Schedule)},
     )._holding(model)
+
+
+def _feature_names(X: Any) -> list[str] | None:
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _corpus(train: tuple[Any, ...], validation: Any, seed: int, notes: Notes) -> Corpus:

@@ -1,7 +1,7 @@
 """The classifier on top of frozen features: a body that gives `h`, erasers, and a linear head."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -57,6 +57,8 @@ class Erase(nn.Module):
 
 
 class Network(nn.Module):
+    offsets: Tensor | None  # if any, added to the logits: groups × classes
+
     def __init__(self, n_features: int, n_classes: int, width: int = WIDTH) -> None:
         super().__init__()
         self.n_features = n_features
@@ -66,10 +68,13 @@ class Network(nn.Module):
         self.group_bodies = nn.ModuleList()  # if any, one per group, added to the shared body
         self.erasers = nn.Sequential()
         self.head = nn.Linear(width, n_classes)
+        self.register_buffer("offsets", None)
+        # Labels all rows together, from logits and groups. A network with one is never saved.
+        self.table_rule: Callable[[NDArray[np.float32], Codes], Codes] | None = None
 
     @property
     def needs_groups(self) -> bool:
-        return len(self.group_bodies) > 0
+        return len(self.group_bodies) > 0 or self.offsets is not None or bool(self.table_rule)
 
     def add_group_bodies(self, n_groups: int) -> None:
         self.group_bodies.extend(copy.deepcopy(self.body) for _ in range(n_groups))
@@ -77,7 +82,7 @@ class Network(nn.Module):
     def hidden(self, features: Tensor, groups: Tensor | None) -> Tensor:
         """The representation `h`: exactly what the head reads."""
         hidden = self.body(features)
-        if self.needs_groups:
+        if self.group_bodies:
             assert groups is not None
             rows = groups.argsort(stable=True)
             present, sizes = groups.unique(return_counts=True)
@@ -90,7 +95,11 @@ class Network(nn.Module):
         return self._infer(features, groups, nn.Identity(), self.head.in_features)
 
     def logits(self, features: Features, groups: Codes | None) -> NDArray[np.float32]:
-        return self._infer(features, groups, self.head, self.head.out_features)
+        logits = self._infer(features, groups, self.head, self.head.out_features)
+        return logits if self.offsets is None else logits + self.offsets.numpy()[groups]
+
+    def decide(self, logits: NDArray[np.float32], groups: Codes) -> Codes:
+        return logits.argmax(axis=1) if self.table_rule is None else self.table_rule(logits, groups)
 
     @torch.no_grad()
     def _infer(
@@ -131,5 +140,7 @@ class Network(nn.Module):
         for index in range(layout["erasers"]):
             parts = (weights[f"erasers.{index}.{name}"] for name in ("mean", "read", "write"))
             network.erasers.append(Erase(Eraser(*parts)))
+        if "offsets" in weights:
+            network.offsets = torch.empty(weights["offsets"].shape)
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
         return network

@@ -98,6 +98,21 @@ def test_a_broken_file_is_refused_with_the_cause(content, message):
         read("t.csv")
 
 
+def test_bare_quotation_marks_in_a_tsv_swallow_no_rows():
+    Path("t.tsv").write_text('label\tgroup\ttext\n1\ta\t"so\n0\tb\tno\n1\ta\tshe said"\n')
+    assert read("t.tsv")["text"] == ['"so', "no", 'she said"']
+
+
+def test_without_a_column_to_look_for_the_first_row_of_several_cells_is_the_header():
+    write_csv({"id": ["1"], "text": ["red; green; blue"]})
+    assert read_table("t.csv", []).names == ["id", "text"]
+
+
+def test_half_an_emoji_in_json_is_not_fatal():
+    Path("t.jsonl").write_text('{"text": "hi \\ud83d", "label": 1, "group": "a"}')
+    assert read("t.jsonl")["text"] == ["hi ?"]
+
+
 def test_formulas_stay_text_in_a_csv_and_are_kept_exactly_in_json_lines():
     cells = pa.table({"=a": ["=1+1", "@x", "-1.5", "+ good"]})
     assert write_table(cells, Path("t.csv")) == 4

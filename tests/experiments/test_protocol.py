@@ -1,6 +1,6 @@
 """What `evenhand.compare` promises about its choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -103,7 +103,7 @@ def test_methods_that_start_from_ce_share_its_training(monkeypatch):
     calls, fit = [], trials.fit
     monkeypatch.setattr(trials, "fit", lambda *args: calls.append(1) or fit(*args))
     compare(methods=["leace", methods.Inlp(iterations=1)])
-    assert len(calls) == 1 + 2  # the yardstick of collapse, and one for each seed
+    assert len(calls) == 2 * 2  # for each seed, the yardstick of collapse and the shared training
 
 
 def test_no_choice_falls_on_a_collapsed_model_though_its_dto_is_best():
@@ -177,3 +177,29 @@ def test_results_convert_to_a_frame(comparison, backend):
     frame = comparison.to_frame(backend)
     assert type(frame).__module__.startswith(backend)
     assert np.asarray(frame["dto"]).tolist() == [row["dto"] for row in results(comparison).values()]
+
+
+def test_rba_is_scored_but_never_recommended_or_trained():
+    comparison = compare(methods="rba,offsets", allow_groups=True)
+    rows = results(comparison)
+    assert rows["offsets"]["gap"] < rows["rba"]["gap"] < rows["ce"]["gap"]
+    assert rows["offsets"]["leakage"] == rows["ce"]["leakage"]
+    assert comparison.recommended == "offsets"
+    assert compare(methods="rba", allow_groups=True).recommended == "ce"
+    with pytest.raises(evenhand.InputError, match="gives no model"):
+        evenhand.FairClassifier("rba").fit(
+            FEATURES, TABLE["label"], sensitive_features=TABLE["group"]
+        )
+
+
+def test_a_class_that_only_one_seed_of_ce_predicts_does_not_collapse_the_rest(monkeypatch):
+    score, seen = trials.fit, []
+
+    def lucky_first(*arguments):
+        fitted, plan = score(*arguments)
+        seen.append(1)
+        more = fitted.score.predicted | ({7} if len(seen) == 1 else set())
+        return replace(fitted, score=replace(fitted.score, predicted=more)), plan
+
+    monkeypatch.setattr(trials, "fit", lucky_first)
+    assert compare(methods="ce").recommended == "ce"

@@ -41,6 +41,7 @@ def plain():
         "balanced",
         "gate",
         "leace",
+        "offsets",
         "balanced+inlp",
         methods.FairBatch(strength=0.1),
         methods.EoGlb(strength=0.3),
@@ -106,7 +107,12 @@ def test_the_binary_head_is_the_optimum_of_the_multinomial_objective():
 
 
 @pytest.mark.parametrize(
-    "method", [*BUILT_IN, "gate+adv+con-eo+leace", "fairbatch+eo-cla+adv-output+inlp+leace"]
+    "method",
+    [
+        *(name for name in BUILT_IN if name != "rba"),
+        "gate+adv+con-eo+leace+offsets",
+        "fairbatch+eo-cla+adv-output+inlp+leace",
+    ],
 )
 def test_every_method_learns_four_classes_with_crossed_attributes(method):
     features, labels, groups = skewed(400, n_classes=4, n_groups=6, signal=6)

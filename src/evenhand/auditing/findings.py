@@ -113,10 +113,16 @@ def _contrast(summary: Summary, entries: Sequence[Entry]) -> Entry:
         f"{claim}: {counted(entry['hits'], entry['n'], entry['value'])}, against "
         f"{counted(entry['rest_hits'], entry['rest_n'], entry['rest'])} for {rest}."
     )
-    same_way = [e for e in entries[1:] if (e["difference"] > 0) == (entry["difference"] > 0)]
+    same_way = [
+        other
+        for other in entries
+        if (other["difference"] > 0) == (entry["difference"] > 0)
+        and not entry["group"].items() <= other["group"].items()  # not itself, or a part of it
+    ]
     if same_way:
         same_way.sort(key=lambda e: len(e["group"]))  # a whole group says more than a part of it
-        first = _who(same_way[0]["group"], view["identity"])
+        marks = [v["attributes"] for v in summary["views"] if v["identity"]]
+        first = _who(same_way[0]["group"], list(same_way[0]["group"]) in marks)
         more = f" and {count(len(same_way) - 1, 'more group')}" if same_way[1:] else ""
         sentence += f" The same holds for {first}{more}."
     return _finding(summary, entry, sentence)

@@ -118,10 +118,13 @@ def _figures(summary: Summary, model: Entry) -> str:
         sentence += f", with an AUC of {model['auc']:.3f}"
     if model["gap"] is None:
         return f"{sentence}. Its gap in true positive rates is undefined."
+    drowned = len(model["gap_attributes"]) > 1 and model["gap_noise_floor"] > model["gap"] / 2
     return (
         f"{sentence}. Its gap in true positive rates by {' × '.join(model['gap_attributes'])} is "
         f"{points(model['gap'])} points, where noise alone would give "
         f"{points(model['gap_noise_floor'])} (p {p_value(model['gap_p_adjusted'], equals='= ')})."
+        + drowned
+        * " Small crossed groups make that figure noisy, so read each attribute too."
     )
 
 

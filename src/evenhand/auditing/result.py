@@ -64,7 +64,7 @@ class Audit:
         return to_frame(rates_table(self._summary), backend)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write the page (.html), everything (.json), or the rates (.csv, .tsv, .jsonl, .parquet)."""
+        """Write the page (.html), all figures (.json), or the rates (.csv and other tables)."""
         from evenhand.auditing.tables import check_report_format, rates_table
         from evenhand.data.writing import write_table
         from evenhand.display.html import to_html

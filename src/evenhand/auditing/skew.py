@@ -121,7 +121,7 @@ def _margins(joint: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
 
 
 def compounding(counted: Counted) -> Iterator[Entry]:
-    """De-Arteaga et al. 2019: a group that is rare in a class may be rarer in its true positives."""
+    """De-Arteaga et al. 2019: a minority of a class may be rarer still in its true positives."""
     recalls = counted.confusion.share("tpr")
     true, found = recalls.hits[1] + recalls.misses[1], counted.confusion.outcomes[1, TP]
     before, after = (ratio(counts, counts.sum(axis=1, keepdims=True)) for counts in (true, found))

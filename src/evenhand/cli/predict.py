@@ -20,6 +20,7 @@ def predict(
     text: Annotated[str | None, Parameter(group=DATA)] = None,
     features: Annotated[Path | None, Parameter(group=DATA)] = None,
     group: Annotated[list[str] | None, Parameter(group=DATA)] = None,
+    encoder: Annotated[Path | None, Parameter(group=DATA)] = None,
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
     json: Json = False,
@@ -32,6 +33,7 @@ def predict(
         text: The column of texts. By default the one that the model was trained on.
         features: A .npy matrix with a row for each row of the table, in place of texts.
         group: The column of groups, for a model that needs it. It may repeat.
+        encoder: Where the encoder is now, if it was a folder that has moved.
         out: A .csv, .tsv, .jsonl or .parquet file.
     """
     from evenhand.data.writing import check_format, write_table
@@ -40,7 +42,7 @@ def predict(
     from evenhand.model.store import load_model
     from evenhand.model.tables import predict_table
 
-    notes, loaded = Notes(), load_model(model)
+    notes, loaded = Notes(), load_model(model, encoder)
     loaded.warn_if_collapsed(notes)
     with optional_progress() as progress:
         cells, added = predict_table(

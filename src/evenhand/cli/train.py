@@ -47,7 +47,7 @@ def train(
     from evenhand.model.store import save_model
 
     options = make_options(
-        methods=[Recipe.of(method).name],
+        methods=[Recipe.of(method).as_model().name],
         settings=training.settings(),
         seeds=1,
         seed=training.seed,
@@ -79,7 +79,7 @@ def _figures(summary: dict[str, Any]) -> list[Table | Paragraph]:
         Table(["Method", "Accuracy", "Fairness", "DTO", "Leakage"], rows, range(1, 5), 0),
         Paragraph(
             f"In percent, on {test['rows']:,} test rows. Always giving one answer is "
-            f"{percent(floors['accuracy'])} accurate, noise alone would cost "
+            f"{percent(floors['constant_accuracy'])} accurate, noise alone would cost "
             f"{percent(test['gap_noise_floor'])} of fairness, and the label alone leaks "
             f"{percent(floors['label_only'])}.",
             small=True,

@@ -66,7 +66,7 @@ def to_columns(
     kept = sorted(range(width) if keep_all or not positions else positions)
     columns: list[list[str]] = [[] for _ in kept]
     for line, cells in rows:
-        if line <= header.line or not "".join(cells).strip() or cells[:width] == header.names:
+        if line <= header.line or not "".join(cells).strip() or _repeats(cells, header):
             continue
         if len(cells) < width or (len(cells) > width and "".join(cells[width:]).strip()):
             raise InputError(
@@ -80,22 +80,31 @@ def to_columns(
     return pa.table(arrays, names=[header.names[position] for position in kept])
 
 
+def _repeats(cells: list[str], header: Header) -> bool:
+    """The header again, as where files were joined. In one column it may just as well be data."""
+    return len(header.names) > 1 and cells[: len(header.names)] == header.names
+
+
 def read_delimited(text: str, wanted: Sequence[str], *, source: str, keep_all: bool) -> pa.Table:
     """Parse with the separator under which the header holds the columns asked for."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     top = text[: 2 * MAX_CELL_CHARACTERS]
     headers = [find_header(_rows(top, d, source, strict=False), wanted) for d in _DIALECTS]
-    fits = [(header.matches, -header.line if header.matches else 0, len(header.names))
-            for header in headers]  # fmt: skip
-    errors = []
+    fits = [(h.matches, len(h.names) > 1, -h.line, len(h.names)) for h in headers]
+    tables, errors = [], []
     for dialect, header, fit in zip(_DIALECTS, headers, fits, strict=True):
-        if fit == max(fits):
+        # Bare quotation marks can pair up across lines and swallow rows. If every line is a whole
+        # row without quoting, that reading wins.
+        second_opinion = "quoting" in dialect and len(header.names) > 1
+        if fit == max(fits) and (second_opinion or not tables):
             try:
                 rows = _rows(text, dialect, source, strict=True)
-                return to_columns(rows, header, wanted, source=source, keep_all=keep_all)
+                tables.append(to_columns(rows, header, wanted, source=source, keep_all=keep_all))
             except InputError as error:
                 errors.append(error)
-    raise errors[0]
+    if not tables:
+        raise errors[0]
+    return max(tables, key=len)
 
 
 def _rows(

@@ -32,7 +32,10 @@ def to_features(features: Any, *, rows: int | None = None, name: str = "features
     if isinstance(features, str | os.PathLike):
         name = os.fspath(features)
         features = _read_npy(Path(features))
-    matrix = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+    try:
+        matrix = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+    except ValueError as error:
+        raise InputError(f"The rows of {name} differ in length.") from error
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(
             f"{name} must be a matrix with one row per example, but has shape {matrix.shape}."
@@ -79,13 +82,18 @@ def texts_or_features(inputs: Any) -> Texts | Features:
         is_matrix = bool(inputs) and np.ndim(inputs[0]) > 0
     else:
         is_matrix = len(getattr(inputs, "shape", ())) > 1
-    if is_matrix and not (np.shape(inputs)[1] == 1 and isinstance(_corner(inputs), str)):
+    if is_matrix and not _is_column_of_texts(inputs):
         return to_features(inputs, name="X")
     column = as_column(np.asarray(inputs) if is_matrix else inputs, name="X")
+    if pa.types.is_nested(column.type):  # a vector in each cell
+        return to_features(column.to_pylist(), name="X")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         raise InputError("X is one list of numbers. Features need one row per example.")
     return to_texts(column)
 
 
-def _corner(matrix: Any) -> object:
-    return None if hasattr(matrix, "toarray") else next(np.asarray(matrix).flat, None)
+def _is_column_of_texts(matrix: Any) -> bool:
+    if hasattr(matrix, "toarray") or getattr(matrix, "shape", (0, 1))[1] != 1:
+        return False
+    first = matrix[0] if isinstance(matrix, list | tuple) else np.asarray(matrix)[:1].ravel()
+    return len(first) == 1 and isinstance(first[0], str)

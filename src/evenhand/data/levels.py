@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evenhand.data.reading import named_columns
 from evenhand.data.table import as_column, fold
 from evenhand.errors import InputError
-from evenhand.messages import Notes, listing, quoted
+from evenhand.messages import Notes, count, listing, quoted
 
 Value: TypeAlias = str | int | float | bool
 Codes: TypeAlias = NDArray[np.int64]
@@ -150,6 +150,39 @@ def cross(columns: Mapping[str, pa.Array], *, notes: Notes, few: bool = False) -
         for row in combinations
     )
     return Groups(tuple(columns), codes, values)
+
+
+def known_groups(
+    columns: Mapping[str, pa.Array] | None,
+    attributes: Sequence[str],
+    groups: Sequence[Sequence[Value]],
+    rows: int,
+    who: str,
+) -> Codes:
+    """Each row's position among the groups that `who` was trained on."""
+    if columns is None or len(columns) != len(attributes):
+        raise InputError(
+            f"{who} needs each row's {' and '.join(attributes)} to "
+            "predict. Give it with --group (sensitive_features= in Python)."
+        )
+    by_name = {fold(name): name for name in columns}
+    if by_name.keys() == set(map(fold, attributes)):  # the same names in another order
+        columns = {name: columns[by_name[fold(name)]] for name in attributes}
+    given = cross(columns, notes=Notes())
+    if len(given.codes) != rows:
+        raise InputError(f"There are {rows:,} rows, but groups for {len(given.codes):,}.")
+    known = {tuple(map(key_of, values)): code for code, values in enumerate(groups)}
+    recode = [known.get(tuple(map(key_of, values)), MISSING) for values in given.values]
+    codes = np.array([*recode, MISSING])[given.codes]
+    if (strangers := np.flatnonzero(codes == MISSING)).size:
+        code = given.codes[strangers[0]]
+        found = "no group" if code == MISSING else quoted(group_name(given.values[code]))
+        raise InputError(
+            f"{who} needs a group that it was trained on "
+            f"({listing(map(group_name, groups))}), and {count(strangers.size, 'row')} "
+            f"had none of those: row {strangers[0] + 1:,} has {found}."
+        )
+    return codes
 
 
 def attribute_columns(sensitive_features: Any) -> dict[str, pa.Array]:

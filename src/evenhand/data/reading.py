@@ -49,6 +49,10 @@ def named_columns(frame: Any) -> dict[str, Any]:
 
     try:
         wrapped = narwhals.from_native(frame, eager_only=True)
+    except narwhals.exceptions.DuplicateError as error:
+        raise InputError(
+            "The table has several columns of one name. Rename all but one."
+        ) from error
     except TypeError as error:
         raise InputError(
             "A table must be a path, a data frame or a mapping from names to columns, "

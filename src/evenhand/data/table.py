@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,23 +44,33 @@ def as_column(values: Any, *, name: str) -> pa.Array:
         values = values.to_arrow() if hasattr(values, "to_arrow") else _from_python(values, name)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
+    if isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
+        raise InputError(f"{name} is of the type {values.type}. Convert it to text first.")
     return values
 
 
 def _from_python(values: Any, name: str) -> pa.Array:
     if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
         raise InputError(f"{name} must hold one value per row, not a {type(values).__name__}.")
+    if not isinstance(values, list | tuple) and not hasattr(values, "isna"):  # not pandas
+        values = np.asarray(values)
     if not isinstance(values, list | tuple) and np.ndim(values) != 1:
         values = np.asarray(values)
         if values.shape[1:] != (1,):
             raise InputError(f"{name} must hold one value per row, but has shape {values.shape}.")
         values = values[:, 0]
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        # Mixed types, such as 1 and "1". As text they are still told apart, or merged, by value.
-        missing = [value is None or (value == value) is False for value in values]
-        return pa.array([str(value) for value in values], mask=np.array(missing, dtype=bool))
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        column = pa.array(values, from_pandas=True)
+        if not isinstance(getattr(column.type, "value_type", column.type), pa.BaseExtensionType):
+            return column
+    # Mixed types such as 1 and "1", the intervals of pandas.cut, or half an emoji. As text they
+    # are still told apart, or merged, by value.
+    texts = (None if _is_missing(v) else str(v).encode(errors="replace").decode() for v in values)
+    return pa.array(texts, pa.large_string())
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or (value == value) is False
 
 
 @dataclass(frozen=True)

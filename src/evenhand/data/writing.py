@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from evenhand.errors import InputError
 from evenhand.files import replacing
+from evenhand.messages import first_line
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -35,7 +36,12 @@ def write_table(cells: pa.Table, path: Path) -> int:
         if suffix == ".parquet":
             import pyarrow.parquet
 
-            pyarrow.parquet.write_table(cells, temporary)
+            try:
+                pyarrow.parquet.write_table(cells, temporary)
+            except pa.ArrowNotImplementedError as error:
+                raise InputError(
+                    f"Cannot write {path}: {first_line(error)}. Use .jsonl."
+                ) from error
         else:
             _write_json_lines(cells, temporary)
     return 0

@@ -165,9 +165,17 @@ def compare(
         jobs=jobs,
     )
     notes = Notes()
-    groups = [group] if isinstance(group, str) else list(group)
+    # A frame's columns may be named by numbers.
+    groups = list(map(str, group if isinstance(group, list | tuple) else [group]))
+    text, split = (None if name is None else str(name) for name in (text, split))
     corpus = read_corpus(
-        table, text=text, label=label, group=groups, split=split, features=features, notes=notes
+        table,
+        text=text,
+        label=str(label),
+        group=groups,
+        split=split,
+        features=features,
+        notes=notes,
     )
     with optional_progress(progress) as advance:
         return compare_corpus(corpus, options, notes, advance)

@@ -12,7 +12,7 @@ def find(summary: dict[str, Any]) -> list[str]:
     if summary["recommended"] is None:
         return [
             "No method can be recommended: each collapsed, failed or missed the goal on dev.",
-            f"Always giving one answer is {percent(summary['floors']['accuracy'])} accurate on the "
+            f"Always giving one answer is {percent(summary['floors']['constant_accuracy'])} accurate on the "
             f"test rows, and plain training (ce) is {percent(results['ce']['accuracy'])}.",
             "Check that the label can be told from the text, or bring more rows.",
         ]
@@ -36,6 +36,8 @@ def _points(value: float | None) -> str:
 
 def _empirical(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, Any]) -> str:
     rows = count(summary["data"]["test"], f"{'synthetic ' * summary['synthetic']}test row")
+    if (seeds := len(summary["seeds"])) > 1:
+        rows += f", as a mean of {seeds} seeds,"
     is_plain = best is plain
     name = "plain training (ce)" if is_plain else best["method"]
     if best["needs_groups"]:
@@ -60,7 +62,7 @@ def _representational(summary: dict[str, Any], best: dict[str, Any], plain: dict
     return (
         f"From its hidden layer an attacker reads {' and '.join(summary['data']['attributes'])} "
         f"in {percent(best['leakage'])} of those rows{before}, where the label alone gives "
-        f"{percent(floors['label_only'])} and a blind guess {percent(floors['leakage'])}."
+        f"{percent(floors['label_only'])} and a blind guess {percent(floors['majority_group'])}."
     )
 
 
@@ -70,9 +72,9 @@ def _certainty(summary: dict[str, Any], best: dict[str, Any]) -> str:
         return "No other method was tried."
     if best["method"] == "ce":
         opening = (
-            "No method that may be recommended beat ce on dev, though one does on test"
+            "No method that may be recommended beat ce on dev, though one clearly does on test"
             if summary["any_beats_ce"]
-            else "No method that may be recommended beats ce"
+            else "No method that may be recommended beats ce by more than noise"
         )
     elif best["versus_ce"] == "better":
         opening = f"Its {measure} beats that of ce by more than noise"

@@ -9,7 +9,7 @@ from typing import Self
 
 from evenhand.errors import InputError
 from evenhand.messages import listing
-from evenhand.training.selection import objective
+from evenhand.metrics.gaps import objective
 
 GOALS = ("dto", "gap", "leakage")
 DEFAULT_BUDGET = 0.02
@@ -50,6 +50,9 @@ class Goal:
                 f"The accuracy budget is {budget!r}; it must be a fraction below 1. "
                 "Write 0.02 for two points."
             )
+        elif budget is not None:
+            object.__setattr__(self, "accuracy_budget", float(budget))
+        object.__setattr__(self, "allow_groups", bool(self.allow_groups))
 
     def affords(self, figures: DevFigures, plain_accuracy: float) -> bool:
         budget = self.accuracy_budget

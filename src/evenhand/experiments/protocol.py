@@ -52,7 +52,7 @@ def run_experiment(
     encoder, (features, truncated) = options.encoder.encode(corpus, notes, progress)
     train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
     jobs = options.jobs or default_jobs(len(train))
-    problem = Problem.of(train, dev, options.schedule, options.seeds[0], notes)
+    problem = Problem.of(train, dev, options.schedule, options.seeds, notes)
     search = Search(problem, options.seeds, options.goal, jobs, progress)
     ranking = search.run(options.recipes)
     _note_failures(search, notes)
@@ -60,6 +60,7 @@ def run_experiment(
         method
         for method in ranking
         if search.rank(method)[0] == 0
+        and not method.recipe.whole_table
         and (options.goal.allow_groups or not method.recipe.needs_groups)
     ]
 

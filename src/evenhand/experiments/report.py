@@ -30,7 +30,7 @@ SYNTHETIC = "Synthetic data with a planted stereotype: these figures describe no
 
 def terminal_blocks(summary: Summary) -> list[Block]:
     notice = [Paragraph(SYNTHETIC)] if summary["synthetic"] else []
-    return [*notice, *_ranking(summary), Lead(summary["finding"])]
+    return [*notice, *_ranking(summary), Lead(summary["finding"]), *_saved(summary)]
 
 
 def page(summary: Summary) -> Page:
@@ -39,6 +39,7 @@ def page(summary: Summary) -> Page:
     title = f"Predicting {data['label']} evenly across {attributes}"
     blocks = [
         Lead(summary["finding"]),
+        *_saved(summary),
         *_plots(summary),
         *_rates(summary),
         Heading("Every method"),
@@ -93,7 +94,22 @@ def _ranking(summary: Summary) -> list[Block]:
         legend += f" A method has collapsed if {COLLAPSE}."
     if any(result["needs_groups"] for result in results) and not goal["allow_groups"]:
         legend += " One that needs the group to predict is recommended only with --allow-groups."
+    if any(result["whole_table"] for result in results):
+        legend += " One that labels a whole table at once gives no model, and is never recommended."
     return [table, Paragraph(legend, small=True)]
+
+
+def _saved(summary: Summary) -> list[Block]:
+    model = summary["model"] or {}
+    if len(summary["seeds"]) == 1 or "accuracy" not in model:
+        return []
+    return [
+        Paragraph(
+            f"The model to use is seed {model['seed']} of {summary['recommended']}, its best on "
+            f"dev. Its own test figures are accuracy {percent(model['accuracy'])}, fairness "
+            f"{percent(model['fairness'])} and leakage {percent(model['leakage'])}."
+        )
+    ]
 
 
 def _remark(summary: Summary, result: dict[str, Any]) -> str:
@@ -102,7 +118,8 @@ def _remark(summary: Summary, result: dict[str, Any]) -> str:
         "always one answer": result["method"] == "constant",
         result["status"]: result["status"] in ("collapsed", "failed"),
         "over budget": result["status"] == "ok" and not result["within_budget"],
-        "needs the group": result["needs_groups"],
+        "needs the group": result["needs_groups"] and not result["whole_table"],
+        "whole table only": result["whole_table"],
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 
@@ -132,23 +149,26 @@ def _plots(summary: Summary) -> list[Block]:
         ]
 
     allowed = [r for r in shown if summary["goal"]["allow_groups"] or not r["needs_groups"]]
-    front = pareto_front([(r["accuracy"], r["fairness"]) for r in allowed])
+    front = pareto_front([(r["accuracy"], r["fairness"]) for r in allowed if not r["whole_table"]])
     key = "Up and to the right is better. The star is the recommendation."
     if len(summary["seeds"]) > 1:
         key += " Whiskers are one standard deviation over seeds."
     if any(r["needs_groups"] for r in shown):
         key += " A hollow point needs the group to predict."
     floors = summary["floors"]
-    levels = [("label alone", floors["label_only"]), ("blind guess", floors["leakage"])]
+    levels = [("label alone", floors["label_only"]), ("blind guess", floors["majority_group"])]
     lowest = min(r["leakage"] for r in shown)
     # The lower floor is drawn only when it is needed: far off, it would squash the points.
-    if floors["label_only"] - floors["leakage"] < 0.01 or lowest > floors["label_only"] - 0.05:
+    if (
+        floors["label_only"] - floors["majority_group"] < 0.01
+        or lowest > floors["label_only"] - 0.05
+    ):
         levels.pop()
     return [
         Heading("Accuracy and fairness"),
         Paragraph(
             f"{key} The line is the Pareto front: no method that may be recommended beats a point "
-            f"on it in both. Always giving one answer ({percent(floors['accuracy'])} accurate, "
+            f"on it in both. Always giving one answer ({percent(floors['constant_accuracy'])} accurate, "
             "with no gap) and collapsed methods are left off.",
             small=True,
         ),

@@ -68,5 +68,5 @@ def score_all(
 
 def _score(network: Network, problem: Problem, test: Examples, seed: int) -> Scored:
     with one_thread():
-        predictions = network.logits(test.features, test.groups).argmax(axis=1)
+        predictions = network.decide(network.logits(test.features, test.groups), test.groups)
     return Scored.of(test, predictions, attack(network, problem.train, problem.dev, test, seed))

@@ -123,10 +123,7 @@ class Search:
         sharing: dict[Trial, list[Recipe]] = {}
         for recipe, seed in trials:
             sharing.setdefault(Trial(recipe.in_training, seed), []).append(recipe)
-        tasks = [
-            (self.problem, recipes, seed, self.goal.name == "leakage")
-            for (_, seed), recipes in sharing.items()
-        ]
+        tasks = [(self.problem, recipes, seed, self.goal) for (_, seed), recipes in sharing.items()]
         ended: dict[Trial, Trained | TrialError] = {}
         for index, outcomes in run_all(_train_together, tasks, self.jobs):
             _, recipes, seed, _ = tasks[index]
@@ -137,13 +134,16 @@ class Search:
 
 
 def _train_together(
-    problem: Problem, recipes: Sequence[Recipe], seed: int, with_leakage: bool
+    problem: Problem, recipes: Sequence[Recipe], seed: int, goal: Goal
 ) -> list[Trained | TrialError]:
     def scored(fitted: Fitted) -> Trained:
         leakage = math.nan
-        if with_leakage and not fitted.score.collapsed:
+        if goal.name == "leakage" and not fitted.score.collapsed:
             leakage = attack(fitted.network, problem.train, problem.dev, problem.dev, seed).mean()
         score = fitted.score
         return Trained(fitted, DevFigures(score.accuracy, score.gap, leakage, score.collapsed))
 
-    return [o if isinstance(o, TrialError) else scored(o) for o in problem.run(recipes, seed)]
+    def rank(fitted: Fitted) -> tuple[float, ...]:
+        return goal.rank(scored(fitted).dev, problem.guard.plain_accuracy)
+
+    return [o if isinstance(o, TrialError) else scored(o) for o in problem.run(recipes, seed, rank)]

@@ -74,6 +74,7 @@ def _result(run: Experiment, method: Tuned) -> dict[str, Any]:
         "method": name,
         "status": method.status,
         "needs_groups": method.recipe.needs_groups,
+        "whole_table": method.recipe.whole_table,
         "within_budget": method.status == "ok" and run.search.rank(method)[0] == 0,
         **_over_seeds(list(run.scores[name].values())),
         "versus_ce": None if name == "ce" or method.status != "ok" else _verdict(run, name, "ce"),
@@ -88,6 +89,7 @@ def _constant_result(run: Experiment) -> dict[str, Any]:
         "method": "constant",
         "status": "floor",
         "needs_groups": False,
+        "whole_table": False,
         "within_budget": False,
         **_over_seeds([_constant(run)] * len(run.search.seeds)),
         "versus_ce": None,
@@ -137,8 +139,8 @@ def _floors(run: Experiment) -> dict[str, float]:
     constant = _constant(run).figures
     from_labels = guess_from_labels(run.search.problem.train, run.test.labels)
     return {
-        "accuracy": constant["accuracy"],
-        "leakage": constant["leakage"],
+        "constant_accuracy": constant["accuracy"],
+        "majority_group": constant["leakage"],
         "label_only": float((from_labels == run.test.groups).mean()),
     }
 

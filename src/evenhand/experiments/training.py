@@ -22,6 +22,7 @@ def train_corpus(
     model.warn_if_collapsed(notes)
     summary = summarise(run, model)
     return model, {
+        **{key: summary[key] for key in ("format_version", "evenhand")},
         "method": model.method,
         "status": method.status,
         "settings": model.settings,

@@ -14,6 +14,8 @@ from evenhand.methods.fairbatch import FairBatch
 from evenhand.methods.gate import Gate
 from evenhand.methods.inlp import Inlp
 from evenhand.methods.leace import Leace
+from evenhand.methods.offsets import Offsets
+from evenhand.methods.rba import Rba
 
 __all__ = [
     "Adv",
@@ -29,4 +31,6 @@ __all__ = [
     "Inlp",
     "Leace",
     "Method",
+    "Offsets",
+    "Rba",
 ]

@@ -109,6 +109,10 @@ class Hooks:
         """
         return [network]
 
+    def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
+        """Last of all, change how logits become labels. Needs `Method.after_training`."""
+        return network
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method(Hooks):
@@ -120,7 +124,8 @@ class Method(Hooks):
     # Jobs that only one method of a combination can have, worded to follow "both".
     claims: ClassVar[frozenset[str]] = frozenset()
     needs_groups: ClassVar[bool] = False  # at prediction time
-    after_training: ClassVar[bool] = False  # acts through `candidates` alone
+    after_training: ClassVar[bool] = False  # acts through the last two hooks alone
+    whole_table: ClassVar[bool] = False  # labels rows together, so it gives no model to save
 
     def __post_init__(self) -> None:
         for setting, kind in self.setting_types().items():

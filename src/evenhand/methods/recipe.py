@@ -19,6 +19,8 @@ from evenhand.methods.fairbatch import FairBatch
 from evenhand.methods.gate import Gate
 from evenhand.methods.inlp import Inlp
 from evenhand.methods.leace import Leace
+from evenhand.methods.offsets import Offsets
+from evenhand.methods.rba import Rba
 
 # In the order of their hooks, which is also the order of the parts of a combination.
 BUILT_IN: dict[str, type[Method]] = {
@@ -26,7 +28,7 @@ BUILT_IN: dict[str, type[Method]] = {
     for method in (
         *(Ce, Gate, Balanced, FairBatch),
         *(Adv, EoGlb, EoCla, ConDp, ConEo, AdvOutput),
-        *(Inlp, Leace),
+        *(Inlp, Leace, Offsets, Rba),
     )
 }
 
@@ -76,12 +78,21 @@ class Recipe:
         return "+".join(part.name for part in self.parts) or Ce.name
 
     @property
-    def summary(self) -> str:
-        return "; ".join(part.summary for part in self.parts) or Ce.summary
-
-    @property
     def needs_groups(self) -> bool:
         return any(part.needs_groups for part in self.parts)
+
+    @property
+    def whole_table(self) -> bool:
+        return any(part.whole_table for part in self.parts)
+
+    def as_model(self) -> "Recipe":
+        """Itself, if it gives a model that can predict row by row."""
+        if self.whole_table:
+            raise InputError(
+                f"{self.name} labels a whole table at once, so it gives no model. Train another "
+                "method, and pass its probabilities to evenhand.repair.rba."
+            )
+        return self
 
     @property
     def in_training(self) -> "Recipe":

@@ -25,6 +25,11 @@ def distance_to_optimum(accuracy: ArrayLike, gap: ArrayLike) -> Floats:
     return np.hypot(1 - np.asarray(accuracy), gap)
 
 
+def objective(accuracy: float, gap: float) -> float:
+    """DTO, or the error rate where no class has two groups to compare."""
+    return float(distance_to_optimum(accuracy, 0 if np.isnan(gap) else gap))
+
+
 @dataclass(frozen=True)
 class Recalls:
     """Rows, and rows predicted right, by class and group. Leading axes may hold resamples."""

@@ -65,7 +65,7 @@ def _evaluation(figures: dict[str, Any] | None) -> list[Block]:
         [
             "Accuracy",
             percent(figures["accuracy"]),
-            f"{percent(floors['accuracy'])} by always giving one answer",
+            f"{percent(floors['constant_accuracy'])} by always giving one answer",
         ],
         [
             "Gap in true positive rates",
@@ -75,7 +75,7 @@ def _evaluation(figures: dict[str, Any] | None) -> list[Block]:
         [
             "Leakage of the group",
             percent(figures["leakage"]),
-            f"{percent(floors['leakage'])} by guessing the commonest group, "
+            f"{percent(floors['majority_group'])} by guessing the commonest group, "
             f"{percent(floors['label_only'])} from the label alone",
         ],
     ]

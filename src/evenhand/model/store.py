@@ -23,7 +23,7 @@ CONFIG, WEIGHTS, CARD = FILES = ("config.json", "model.safetensors", "README.md"
 
 _PLAIN_FIELDS = (
     *("method", "settings", "training", "label_column", "text_column"),
-    *("collapsed", "synthetic", "evaluation"),
+    *("collapsed", "synthetic", "feature_names", "evaluation"),
 )
 
 
@@ -50,10 +50,15 @@ def save_model(model: Model, folder: Path) -> None:
     write_text(folder / CONFIG, to_json(config))
 
 
-def load_model(path: PathLike) -> Model:
+def load_model(path: PathLike, encoder: PathLike | None = None) -> Model:
     """From a model's folder, or from a run folder that holds one."""
     folder = Path(path)
-    if not (folder / CONFIG).exists() and (folder / "model" / CONFIG).exists():
+    if (folder / "model" / CONFIG).exists():
+        if (folder / CONFIG).exists():
+            raise InputError(
+                f"{folder} holds one model, and {folder / 'model'} another. Name the latter, or "
+                "remove the one that you do not mean."
+            )
         folder = folder / "model"
     try:
         config = json.loads((folder / CONFIG).read_bytes())
@@ -70,6 +75,10 @@ def load_model(path: PathLike) -> Model:
                 f"{folder / WEIGHTS} is not the file that was saved with {CONFIG}. It is damaged, "
                 "or belongs to another model."
             )
+        if encoder is not None:
+            if not ((config["encoder"] or {}).get("revision", "") or "").startswith("sha256:"):
+                raise InputError("This model's encoder is not a folder, so it cannot have moved.")
+            config["encoder"]["name"] = str(Path(encoder).expanduser().absolute())
         return _restore(config, safetensors.numpy.load(weights))
     except InputError:
         raise

@@ -11,11 +11,10 @@ from scipy.special import softmax
 
 from evenhand.data.corpus import Corpus
 from evenhand.data.inputs import Features, Texts
-from evenhand.data.levels import MISSING, Codes, Value, cross, group_name, key_of
-from evenhand.data.table import fold
+from evenhand.data.levels import Codes, Value, known_groups
 from evenhand.encoders import Encoder
 from evenhand.errors import InputError
-from evenhand.messages import Notes, Progress, count, listing, quoted
+from evenhand.messages import Notes, Progress, count
 from evenhand.methods.recipe import Recipe
 from evenhand.network import Network, one_thread
 from evenhand.training.loop import Fitted
@@ -41,6 +40,7 @@ class Model:
     training: dict[str, Any]  # the schedule, the seed and the epoch that dev chose
     collapsed: bool
     synthetic: bool
+    feature_names: list[str] | None = None  # if it was trained on a frame of features
     evaluation: dict[str, Any] | None = None  # on test rows, if there were any
 
     @classmethod
@@ -104,29 +104,7 @@ class Model:
         """The groups as the network knows them, or None if it does not read them."""
         if not self.network.needs_groups:
             return None
-        if columns is None or len(columns) != len(self.attributes):
-            raise InputError(
-                f"A {self.method} model needs each row's {' and '.join(self.attributes)} to "
-                "predict. Give it with --group (sensitive_features= in Python)."
-            )
-        by_name = {fold(name): name for name in columns}
-        if by_name.keys() == set(map(fold, self.attributes)):  # the same names in another order
-            columns = {name: columns[by_name[fold(name)]] for name in self.attributes}
-        given = cross(columns, notes=Notes())
-        if len(given.codes) != rows:
-            raise InputError(f"There are {rows:,} rows, but groups for {len(given.codes):,}.")
-        known = {tuple(map(key_of, values)): code for code, values in enumerate(self.groups)}
-        recode = [known.get(tuple(map(key_of, values)), MISSING) for values in given.values]
-        codes = np.array([*recode, MISSING])[given.codes]
-        if (strangers := np.flatnonzero(codes == MISSING)).size:
-            code = given.codes[strangers[0]]
-            found = "no group" if code == MISSING else quoted(group_name(given.values[code]))
-            raise InputError(
-                f"A {self.method} model needs a group that it was trained on "
-                f"({listing(map(group_name, self.groups))}), and {count(strangers.size, 'row')} "
-                f"had none of those: row {strangers[0] + 1:,} has {found}."
-            )
-        return codes
+        return known_groups(columns, self.attributes, self.groups, rows, f"A {self.method} model")
 
     def probabilities(self, features: Features, groups: Codes | None) -> NDArray[np.float64]:
         with one_thread():  # as when it was scored, so the answers are the reported ones

@@ -11,13 +11,8 @@ from scipy.special import log_softmax
 
 from evenhand.data.examples import Examples
 from evenhand.errors import TrialError
-from evenhand.metrics.gaps import Recalls, distance_to_optimum
+from evenhand.metrics.gaps import Recalls, objective
 from evenhand.network import Network
-
-
-def objective(accuracy: float, gap: float) -> float:
-    """DTO, or the error rate where no class has two groups to compare."""
-    return float(distance_to_optimum(accuracy, 0 if math.isnan(gap) else gap))
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ def score(network: Network, dev: Examples, guard: Guard) -> Score:
     logits = network.logits(dev.features, dev.groups)
     if not np.isfinite(logits).all():
         raise TrialError("training diverged")
-    predictions = logits.argmax(axis=1)
+    predictions = network.decide(logits, dev.groups)
     recalls = Recalls.count(dev.labels, dev.groups, predictions)
     known = np.flatnonzero(dev.labels < dev.n_classes)
     loss = -log_softmax(logits, axis=1)[known, dev.labels[known]].sum(dtype=np.float64) / len(dev)

@@ -1,6 +1,6 @@
 """One recipe, one setting, one seed: from training rows to the network that dev chooses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,6 +17,12 @@ from evenhand.training.loop import Fitted, Trainer, fit
 from evenhand.training.schedule import Schedule
 from evenhand.training.selection import Guard, score
 
+Rank = Callable[[Fitted], tuple[float, ...]]
+
+
+def _by_dto(fitted: Fitted) -> tuple[float, ...]:
+    return fitted.score.rank
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -29,28 +35,33 @@ class Problem:
 
     @classmethod
     def of(
-        cls, train: Examples, dev: Examples, schedule: Schedule, seed: int, notes: Notes
+        cls, train: Examples, dev: Examples, schedule: Schedule, seeds: Sequence[int], notes: Notes
     ) -> Self:
         """Train plainly, for accuracy alone, to learn what counts as collapsed."""
-        problem = cls(train, dev, schedule, Guard())
-        (plain,) = problem.run([Recipe()], seed)
-        if isinstance(plain, TrialError):
-            raise InputError(
-                f"Plain {plain}. Lower the learning rate, or scale the features to about 1."
-            )
+        problem, scores = cls(train, dev, schedule, Guard()), []
+        for seed in seeds:
+            (plain,) = problem.run([Recipe()], seed)
+            if isinstance(plain, TrialError):
+                raise InputError(
+                    f"Plain {plain}. Lower the learning rate, or scale the features to about 1."
+                )
+            scores.append(plain.score)
+        accuracy = float(np.mean([own.accuracy for own in scores]))
+        # A class that plain training predicts only on a lucky seed cannot be asked of the others.
+        classes = frozenset.intersection(*(own.predicted for own in scores))
         constant = Recalls.count(dev.labels, dev.groups, np.full(len(dev), problem.commonest_class))
         if np.isnan(constant.gap):
             notes.add(
                 "No class has dev rows of two groups, so the gap is undefined there and every "
                 "choice was made on accuracy alone."
             )
-        if plain.score.accuracy <= constant.accuracy:
+        if accuracy <= constant.accuracy:
             notes.add(
                 f"Plain training does not beat the {percent(float(constant.accuracy))} dev "
                 "accuracy of always giving one answer. Are there too few rows, or is the label "
                 "not in the text?"
             )
-        guard = Guard(float(constant.accuracy), plain.score.accuracy, plain.score.predicted)
+        guard = Guard(float(constant.accuracy), accuracy, classes)
         return replace(problem, guard=guard)
 
     @property
@@ -62,8 +73,13 @@ class Problem:
     def commonest_class(self) -> int:
         return int(np.bincount(self.train.labels).argmax())
 
-    def run(self, recipes: Sequence[Recipe], seed: int) -> list[Fitted | TrialError]:
-        """Trials that differ only in what they do after training, which is therefore done once."""
+    def run(
+        self, recipes: Sequence[Recipe], seed: int, rank: Rank = _by_dto
+    ) -> list[Fitted | TrialError]:
+        """Trials that differ only in what they do after training, which is therefore done once.
+
+        `rank` chooses among the networks that a method offers after training.
+        """
         with one_thread():
             try:
                 with seeded(seed) as rng:
@@ -72,19 +88,24 @@ class Problem:
                     trained, plan = fit(trainer, self.dev, self.schedule, self.guard)
             except TrialError as error:
                 return [error] * len(recipes)
-            return [self._finish(recipe, trained, plan, seed) for recipe in recipes]
+            return [self._finish(recipe, trained, plan, seed, rank) for recipe in recipes]
 
-    def _finish(self, recipe: Recipe, fitted: Fitted, plan: Plan, seed: int) -> Fitted | TrialError:
+    def _finish(
+        self, recipe: Recipe, fitted: Fitted, plan: Plan, seed: int, rank: Rank
+    ) -> Fitted | TrialError:
         exposure = plan.exposure(len(self.train))
         try:
             with seeded(seed) as rng:
                 run = Run(self.train, self.shape, rng)
-                for part in (part for part in recipe.parts if part.after_training):
-                    offers = (
-                        Fitted(network, score(network, self.dev, self.guard), fitted.epoch)
-                        for network in part.start(run).candidates(fitted.network, run, exposure)
+                for hooks in (part.start(run) for part in recipe.parts if part.after_training):
+                    networks = (
+                        hooks.decision_rule(network, run, self.dev)
+                        for network in hooks.candidates(fitted.network, run, exposure)
                     )
-                    fitted = min(offers, key=lambda offer: offer.score.rank)
+                    offers = [
+                        Fitted(n, score(n, self.dev, self.guard), fitted.epoch) for n in networks
+                    ]
+                    fitted = min(offers, key=rank) if offers[1:] else offers[0]
         except TrialError as error:
             return error
         return fitted

@@ -1,0 +1,42 @@
+"""A shift of the logits for each group, fitted on dev after training."""
+
+import copy
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+
+from evenhand.data.examples import Examples
+from evenhand.errors import TrialError
+from evenhand.methods.base import Method, Run
+from evenhand.network import Network
+from evenhand.repair.shifts import STRENGTHS, choose_shifts
+
+DECIDES = "change the decision rule"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offsets(Method):
+    """Even out the true positive rates. The representation, and so the leakage, stays as it is."""
+
+    name: ClassVar[str] = "offsets"
+    summary: ClassVar[str] = "shifts each group's scores after training, to even out its errors"
+    claims: ClassVar[frozenset[str]] = frozenset({DECIDES})
+    needs_groups: ClassVar[bool] = True
+    after_training: ClassVar[bool] = True
+
+    strength: float | None = None  # None: chosen on the half of dev that did not fit the shifts
+
+    def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
+        if dev.groups.max() >= dev.n_groups:
+            raise TrialError("it needs the group, and a dev row has one that no training row has")
+        known = dev.labels < dev.n_classes
+        logits = network.logits(dev.features, dev.groups)[known].astype(np.float64)
+        strengths = STRENGTHS if self.strength is None else [self.strength]
+        shifts, _ = choose_shifts(
+            logits, dev.labels[known], dev.groups[known], dev.n_groups, strengths, run.rng
+        )
+        network = copy.deepcopy(network)
+        network.offsets = torch.tensor(shifts, dtype=torch.float32).contiguous()
+        return network
