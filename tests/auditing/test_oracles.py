@@ -105,9 +105,9 @@ def test_curves_are_the_rates_at_each_threshold():
     assert curve["values"] == near([np.mean(own >= threshold) for threshold in curve["thresholds"]])
 
 
-@given(st.lists(st.integers(0, 60), min_size=4, max_size=4), st.sampled_from([1, 997]))
+@given(st.lists(st.integers(0, 60), min_size=4, max_size=4), st.sampled_from([0, 1000]))
 def test_fisher_and_mcnemar_are_scipys(cells, scale):
-    a, b, c, d = (cell + 30 * (scale - 1) for cell in cells)
+    a, b, c, d = (np.array(cells) + scale * np.array([3, 3, 7, 7]) + scale // 100).tolist()
     assume(a + b and c + d)
     assert fisher(a, a + b, c, c + d) == near(stats.fisher_exact([[a, b], [c, d]]).pvalue)
     assert mcnemar(a, b) == near(stats.binomtest(a, a + b).pvalue)

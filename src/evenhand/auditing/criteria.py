@@ -52,7 +52,7 @@ def criteria(counted: Counted) -> Iterator[Entry]:
 
 def _criterion(counted: Counted, code: int | None, metric: str, share: Share) -> Entry:
     groups, present = counted.view.groups, share.rows > 0
-    figures = dict.fromkeys(_FIGURES, np.nan)
+    figures: Entry = dict.fromkeys(_FIGURES, np.nan)
     ends: Entry = {"lowest": None, "highest": None}
     if present.sum() > 1:
         lowest, highest = np.nanargmin(share.value), np.nanargmax(share.value)

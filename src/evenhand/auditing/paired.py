@@ -27,8 +27,8 @@ def comparisons(first: Counted, second: Counted) -> Iterator[Entry]:
         return
     right = answers[0] == rows.labels, answers[1] == rows.labels
     yield about | {"metric": "accuracy", **_paired_share(*right, rows.weights)}
-    if figures := _paired_gap(first, second, right[0] + 2 * right[1]):
-        yield about | {"metric": "gap", "attributes": list(first.view.attributes), **figures}
+    if gaps := _paired_gap(first, second, right[0] + 2 * right[1]):
+        yield about | {"metric": "gap", "attributes": list(first.view.attributes), **gaps}
 
 
 def _paired_share(

@@ -124,9 +124,7 @@ def audit(
         random_state: Seeds the resampling.
     """
     groups = {} if sensitive_features is None else attribute_columns(sensitive_features)
-    train_label, train_groups = None, {}
-    if train is not None:
-        train_label, train_groups = _training(train, list(groups))
+    train_label, train_groups = (None, {}) if train is None else _training(train, list(groups))
     columns = Columns(
         label=_named(y_true, "y_true"),
         predictions=_several(y_pred, "y_pred"),
@@ -157,7 +155,8 @@ def _named(values: Any, argument: str) -> tuple[str, pa.Array] | None:
 def _several(values: Any, argument: str) -> dict[str, pa.Array]:
     if isinstance(values, Mapping) or hasattr(values, "columns"):
         return {name: as_column(c, name=argument) for name, c in named_columns(values).items()}
-    if len(shape := getattr(values, "shape", ())) == 2 and shape[1] > 1:
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
         raise InputError(
             f"{argument} has shape {shape}. Give one column, such as probabilities[:, 1] for the "
             "scores of the positive class, or a mapping from names to columns."

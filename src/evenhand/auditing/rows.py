@@ -227,7 +227,7 @@ def _identity(column: pa.Array, name: str, notes: Notes) -> Levels:
     _refuse((shares < 0) | (shares > 1), shares, title, "It must hold 0 and 1, or shares.")
     if empty := int(np.isnan(shares).sum()):
         notes.add(f"{title} is empty in {count(empty, 'row')}, counted as not having it.")
-    return Levels((shares >= MEMBER_SHARE).astype(np.int8), ("0", "1"))  # type: ignore[arg-type]
+    return Levels((shares >= MEMBER_SHARE).astype(np.int8), ("0", "1"))
 
 
 def _refuse(bad: NDArray[np.bool_], values: Floats, title: str, rule: str) -> None:

@@ -43,12 +43,14 @@ class Ranked:
 
     @cached_property
     def thresholds(self) -> Floats:
-        ends = (0, 1) if self.are_probabilities else (self.scores.min(), self.scores.max())
-        return np.linspace(*ends, _THRESHOLDS).round(12)
+        low, high = (0, 1) if self.are_probabilities else (self.scores.min(), self.scores.max())
+        return np.linspace(low, high, _THRESHOLDS).round(12)
 
     def measure(self, counted: Counted) -> tuple[list[Entry], list[Entry]]:
         """More entries for `rates`, and each group's curves."""
-        codes, rates, curves = counted.view.codes, [], []
+        codes = counted.view.codes
+        rates: list[Entry] = []
+        curves: list[Entry] = []
         order = np.argsort(codes.astype(np.int16), kind="stable")  # a radix sort
         for group, chosen in enumerate(np.split(order, np.bincount(codes).cumsum()[:-1])):
             own = self._sides(chosen)

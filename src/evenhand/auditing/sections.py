@@ -334,7 +334,7 @@ class Section:
             ),
             Table(["Bias amplification", "Points", "95% interval"], rows, numeric=[1, 2]),
         ]
-        losses = sorted(
+        losses: list[Any] = sorted(
             (
                 item["share_of_true_positives"] / item["share"],
                 self._name(entry["group"]),

@@ -37,7 +37,7 @@ def summarise(columns: Columns, seed: int, notes: Notes) -> dict[str, Any]:
     training = skew.Training.of(columns, rows, notes)
     ranked = {m.name: Ranked(rows, m) for m in rows.models if m.scores is not None}
     lists: Lists = {name: [] for name in LISTS}
-    views = []
+    views: list[Entry] = []
     # One view at a time, since each holds a code for every row.
     for view in make_views(rows.attributes, rows.identities, len(rows.classes)):
         counted = [Counted(rows, model, view, seed) for model in rows.models]
@@ -47,7 +47,7 @@ def summarise(columns: Columns, seed: int, notes: Notes) -> dict[str, Any]:
             for other in counted[1:]:
                 lists["comparisons"] += paired.comparisons(counted[0], other)
         views.append(_view(view))
-    everyone = View((), np.zeros(len(rows.kept), dtype=np.int8), [{}], [], False)  # type: ignore[arg-type]
+    everyone = View((), np.zeros(len(rows.kept), dtype=np.int8), [{}], [], False)
     for model in rows.models:
         lists["overall"] += rates.rates(Counted(rows, model, everyone, seed))
     lists["auc_means"] = _auc_means(lists["rates"], views)

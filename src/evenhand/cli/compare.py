@@ -43,7 +43,8 @@ def compare(
     Args:
         table: Texts, labels and groups. Without it, a demo runs on synthetic data.
         methods: Separated by commas, and combined with +. By default all of ce, gate, balanced,
-            fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp, leace, offsets and rba.
+            fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp, leace,
+            offsets and rba.
         seeds: How many seeds each method's best setting is repeated over.
         goal: What to lower. dto is the distance from perfect accuracy and no gap.
         accuracy_budget: The dev accuracy that may be lost against ce, as a fraction. By default

@@ -91,7 +91,8 @@ def read_delimited(text: str, wanted: Sequence[str], *, source: str, keep_all: b
     top = text[: 2 * MAX_CELL_CHARACTERS]
     headers = [find_header(_rows(top, d, source, strict=False), wanted) for d in _DIALECTS]
     fits = [(h.matches, len(h.names) > 1, -h.line, len(h.names)) for h in headers]
-    tables, errors = [], []
+    tables: list[pa.Table] = []
+    errors = []
     for dialect, header, fit in zip(_DIALECTS, headers, fits, strict=True):
         # Bare quotation marks can pair up across lines and swallow rows. If every line is a whole
         # row without quoting, that reading wins.

@@ -12,8 +12,8 @@ def find(summary: dict[str, Any]) -> list[str]:
     if summary["recommended"] is None:
         return [
             "No method can be recommended: each collapsed, failed or missed the goal on dev.",
-            f"Always giving one answer is {percent(summary['floors']['constant_accuracy'])} accurate on the "
-            f"test rows, and plain training (ce) is {percent(results['ce']['accuracy'])}.",
+            f"Always giving one answer is {percent(summary['floors']['constant_accuracy'])} "
+            f"accurate on the test rows, and ce is {percent(results['ce']['accuracy'])}.",
             "Check that the label can be told from the text, or bring more rows.",
         ]
     best, plain = results[summary["recommended"]], results["ce"]

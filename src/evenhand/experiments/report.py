@@ -168,8 +168,8 @@ def _plots(summary: Summary) -> list[Block]:
         Heading("Accuracy and fairness"),
         Paragraph(
             f"{key} The line is the Pareto front: no method that may be recommended beats a point "
-            f"on it in both. Always giving one answer ({percent(floors['constant_accuracy'])} accurate, "
-            "with no gap) and collapsed methods are left off.",
+            f"on it in both. Always giving one answer ({percent(floors['constant_accuracy'])} "
+            "accurate, with no gap) and collapsed methods are left off.",
             small=True,
         ),
         Scatter(

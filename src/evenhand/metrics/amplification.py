@@ -49,4 +49,4 @@ def correlation(first: Floats, second: Floats) -> float:
     pairs = np.stack([first, second])[:, ~np.isnan(first + second)]
     if pairs.shape[1] < 3 or np.ptp(pairs, axis=1).min() < 1e-12:
         return math.nan
-    return float(np.corrcoef(pairs)[0, 1])
+    return float(np.asarray(np.corrcoef(pairs))[0, 1])

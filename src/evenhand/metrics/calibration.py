@@ -28,7 +28,7 @@ def calibration(
         return {"value": value, "low": low, "high": high}
 
     def by_bin(values: Floats) -> Floats:
-        return np.bincount(cells, values, n_groups * bins).reshape(n_groups, bins)
+        return np.bincount(cells, values, n_groups * bins).astype(float).reshape(n_groups, bins)
 
     errors = scores - positive
     cells = groups * bins + np.minimum(bins * scores, bins - 1).astype(np.int64)

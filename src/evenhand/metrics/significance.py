@@ -111,6 +111,7 @@ def equal_recalls(hits: Counts, sizes: Counts, rng: np.random.Generator) -> Test
 def _as_unlikely(ks: Counts, logs: Floats, observed: int) -> float:
     if not ks[0] <= observed <= ks[-1]:
         return 0.0
+    # The slack, which is R's too, keeps rounding from splitting a tie.
     return min(1.0, float(_normalised(logs)[logs <= logs[observed - ks[0]] + 1e-7].sum()))
 
 
