@@ -58,9 +58,7 @@ def against_fairlearn():
     each = (theirs(n_boot=TIMED_RESAMPLES, ci_quantiles=[0.025, 0.975]) - once) / TIMED_RESAMPLES
     total = once + RESAMPLES * each
     print(f"{ROWS:,} rows, {GROUPS} groups: evenhand {ours:.2f} s, fairlearn {total:,.0f} s")
-    print(
-        f"  ({RESAMPLES:,} resamples, extrapolated from {TIMED_RESAMPLES}): {total / ours:,.0f} times"
-    )
+    print(f"  ({RESAMPLES:,} resamples, from {TIMED_RESAMPLES}): {total / ours:,.0f} times")
     return total / ours >= LEAST_SPEEDUP
 
 

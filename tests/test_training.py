@@ -9,7 +9,7 @@ import torch
 from helpers import near, run_of, skewed
 
 from evenhand import training
-from evenhand.leakage.standard import guess_from_labels, standard_attacker
+from evenhand.attacks.standard import guess_from_labels, standard_attacker
 from evenhand.methods.recipe import BUILT_IN
 from evenhand.network import seeded
 from evenhand.training import loop

@@ -14,11 +14,11 @@ from evenhand.data.inputs import Features, texts_or_features
 from evenhand.data.levels import Codes, attribute_columns
 from evenhand.data.splits import DEV, TRAIN
 from evenhand.data.table import as_column
+from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import InputError, TrialError
 from evenhand.files import PathLike, check_output
 from evenhand.messages import Notes, listing, no_progress
 from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
-from evenhand.model.inputs import EncoderChoice
 from evenhand.model.store import load_model, save_model
 from evenhand.model.trained import Model
 from evenhand.options import MAX_SEED, whole_number

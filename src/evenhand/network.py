@@ -62,10 +62,12 @@ class Network(nn.Module):
     def __init__(self, n_features: int, n_classes: int, width: int = WIDTH) -> None:
         super().__init__()
         self.n_features = n_features
+        self.input_erasers = nn.Sequential()
         self.body = nn.Sequential(
             nn.Linear(n_features, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh()
         )
         self.group_bodies = nn.ModuleList()  # if any, one per group, added to the shared body
+        self.neck: nn.Linear | None = None  # if any, narrows the body's output
         self.erasers = nn.Sequential()
         self.head = nn.Linear(width, n_classes)
         self.register_buffer("offsets", None)
@@ -79,8 +81,13 @@ class Network(nn.Module):
     def add_group_bodies(self, n_groups: int) -> None:
         self.group_bodies.extend(copy.deepcopy(self.body) for _ in range(n_groups))
 
+    def add_neck(self, width: int) -> None:
+        self.neck = nn.Linear(self.head.in_features, width)
+        self.head = nn.Linear(width, self.head.out_features)
+
     def hidden(self, features: Tensor, groups: Tensor | None) -> Tensor:
         """The representation `h`: exactly what the head reads."""
+        features = self.input_erasers(features)
         hidden = self.body(features)
         if self.group_bodies:
             assert groups is not None
@@ -89,7 +96,7 @@ class Network(nn.Module):
             parts = zip(present.tolist(), features[rows].split(sizes.tolist()), strict=True)
             own = torch.cat([self.group_bodies[group](part) for group, part in parts])
             hidden = hidden.index_add(0, rows, own)
-        return self.erasers(hidden)
+        return self.erasers(hidden if self.neck is None else self.neck(hidden))
 
     def represent(self, features: Features, groups: Codes | None) -> Features:
         return self._infer(features, groups, nn.Identity(), self.head.in_features)
@@ -123,7 +130,9 @@ class Network(nn.Module):
         """What `restore` needs besides the weights."""
         return {
             "features": self.n_features,
-            "width": self.head.in_features,
+            "input_erasers": len(self.input_erasers),
+            "width": (self.neck or self.head).in_features,
+            "neck": self.neck and self.neck.out_features,
             "classes": self.head.out_features,
             "group_bodies": len(self.group_bodies),
             "erasers": len(self.erasers),
@@ -136,10 +145,13 @@ class Network(nn.Module):
     def restore(cls, layout: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> Self:
         with seeded(0):  # the initial weights are replaced, but must not use up the caller's draws
             network = cls(layout["features"], layout["classes"], layout["width"])
+            if layout["neck"]:
+                network.add_neck(layout["neck"])
         network.add_group_bodies(layout["group_bodies"])
-        for index in range(layout["erasers"]):
-            parts = (weights[f"erasers.{index}.{name}"] for name in ("mean", "read", "write"))
-            network.erasers.append(Erase(Eraser(*parts)))
+        for place in ("input_erasers", "erasers"):
+            for index in range(layout[place]):
+                parts = (weights[f"{place}.{index}.{name}"] for name in ("mean", "read", "write"))
+                getattr(network, place).append(Erase(Eraser(*parts)))
         if "offsets" in weights:
             network.offsets = torch.empty(weights["offsets"].shape)
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

@@ -13,7 +13,8 @@ from scipy import stats
 from sklearn.metrics import f1_score, precision_score, roc_auc_score
 
 import evenhand
-from evenhand.metrics import significance
+from evenhand.metrics import auc, significance
+from evenhand.metrics.rates import wilson
 from evenhand.metrics.significance import equal_rates, equal_recalls, fisher, mcnemar
 
 THEIRS = {
@@ -154,3 +155,14 @@ def test_two_models_are_compared_on_the_rows_where_they_differ():
     assert gap["difference"] == near(summary["models"][1]["gap"] - summary["gap"])
     assert gap["low"] > 0
     assert (same["p_value"], same_gap["p_value"], same["difference"]) == (1, 1, 0)
+
+
+def test_the_auc_interval_has_delongs_variance_in_blocks_of_any_size(monkeypatch):
+    monkeypatch.setattr(auc, "_BLOCK", 7)
+    rng = np.random.default_rng(0)
+    high, low = rng.integers(5, 40, 60) * 1.0, rng.integers(45, size=90) * 1.0
+    pairs = (high[:, None] > low) + (high[:, None] == low) / 2
+    value, variance = pairs.mean(), pairs.mean(1).var() / 60 + pairs.mean(0).var() / 90
+    size = value * (1 - value) / variance
+    found = auc.above(auc.Scores.of(high), auc.Scores.of(low))
+    assert list(found) == near([value, *wilson(value * size, size)])

@@ -111,8 +111,8 @@ def test_threshold_free_measures():
 
 
 def test_calibration():
-    measures = calibration(SCORES, POSITIVE, BACKGROUND, 2, bins=2)
-    found = np.transpose([measure["value"] for measure in measures.values()])
+    sides = (calibration(SCORES[rows], POSITIVE[rows], bins=2) for rows in (slice(5), slice(5, 12)))
+    found = [[measure["value"] for measure in side.values()] for side in sides]
     assert found == near([[0.2, 0.212, 0.2], [0.042857, 0.144286, -0.042857]])
 
 

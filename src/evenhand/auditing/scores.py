@@ -56,10 +56,10 @@ class Ranked:
             own = self._sides(chosen)
             if self.rows.labels is not None:
                 rates += self._aucs(counted, group, own)
+                if self.are_probabilities:
+                    rates += self._calibration(counted, group, chosen)
             if len(counted.view.attributes) == 1:
                 curves += self._curves(counted, group, own)
-        if self.rows.labels is not None and self.are_probabilities:
-            rates += self._calibration(counted)
         return rates, curves
 
     def _aucs(self, counted: Counted, group: int, own: tuple[Scores, Scores]) -> Iterator[Entry]:
@@ -78,14 +78,11 @@ class Ranked:
             curve = {"thresholds": self.thresholds.tolist(), "values": list(map(defined, values))}
             yield counted.about(group, self.rows.positive, metric) | {"n": side.rows, **curve}
 
-    def _calibration(self, counted: Counted) -> Iterator[Entry]:
-        codes = counted.view.codes
-        sizes = np.bincount(codes)
-        measures = calibration(
-            self.scores, self.positive * 1.0, codes, len(sizes), self.rows.weights
-        )
-        for metric, columns in measures.items():
-            for group, size in enumerate(sizes):
-                entry = estimate(np.nan, np.nan, np.nan, size)
-                entry |= {name: defined(values[group]) for name, values in columns.items()}
-                yield counted.about(group, self.rows.positive, metric) | entry
+    def _calibration(self, counted: Counted, group: int, chosen: np.ndarray) -> Iterator[Entry]:
+        weights = None if self.rows.weights is None else self.rows.weights[chosen]
+        for metric, figures in calibration(
+            self.scores[chosen], self.positive[chosen], weights
+        ).items():
+            entry = estimate(np.nan, np.nan, np.nan, len(chosen))
+            entry |= {name: defined(value) for name, value in figures.items()}
+            yield counted.about(group, self.rows.positive, metric) | entry

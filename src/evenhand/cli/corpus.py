@@ -2,9 +2,9 @@
 
 from evenhand.cli.options import DataOptions
 from evenhand.data.corpus import Corpus, read_corpus
+from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import InputError
 from evenhand.messages import Notes
-from evenhand.model.inputs import EncoderChoice
 
 
 def corpus_of(table: str, data: DataOptions, notes: Notes) -> Corpus:

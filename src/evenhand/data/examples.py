@@ -1,6 +1,6 @@
 """Rows as the training loop sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,19 +26,38 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def take(self, rows: Codes | NDArray[np.bool_]) -> "Examples":
+        return replace(
+            self, features=self.features[rows], labels=self.labels[rows], groups=self.groups[rows]
+        )
+
+    def joined(self, other: "Examples") -> "Examples":
+        names = ("features", "labels", "groups")
+        return replace(
+            self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in names}
+        )
+
+    @property
+    def is_known(self) -> NDArray[np.bool_]:
+        """Whether a row's class and group occur in training. Only such a row has a cell."""
+        return (self.labels < self.n_classes) & (self.groups < self.n_groups)
+
+    def known(self) -> "Examples":
+        return self if self.is_known.all() else self.take(self.is_known)
+
     @property
     def cells(self) -> Codes:
-        """Each training row's cell, as an index into the flattened `cell_sizes`."""
+        """Each row's cell, as an index into the flattened `cell_sizes`."""
         return self.labels * self.n_groups + self.groups
 
     @property
     def cell_sizes(self) -> NDArray[np.int64]:
-        """Training rows by class and group."""
+        """Rows by class and group."""
         sizes = np.bincount(self.cells, minlength=self.n_classes * self.n_groups)
         return sizes.reshape(self.n_classes, self.n_groups)
 
     def rows_by_cell(self) -> list[Codes]:
-        """The training rows of each cell, in the order of the flattened `cell_sizes`."""
+        """The rows of each cell, in the order of the flattened `cell_sizes`."""
         return np.split(np.argsort(self.cells, kind="stable"), np.cumsum(self.cell_sizes)[:-1])
 
     def balancing_weights(self) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from evenhand.data.splits import SPLIT_NAMES
 from evenhand.data.writing import write_table
 from evenhand.display.html import to_html, to_notebook_html
 from evenhand.display.terminal import optional_progress
+from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import InputError
 from evenhand.experiments.findings import find
 from evenhand.experiments.goal import Goal
@@ -23,7 +24,6 @@ from evenhand.files import PathLike, check_output, to_json, write_text
 from evenhand.frames import to_frame
 from evenhand.messages import Notes, Progress, listing
 from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe, apply_settings
-from evenhand.model.inputs import EncoderChoice
 from evenhand.model.store import FILES, save_model
 from evenhand.model.trained import Model
 from evenhand.options import MAX_SEED, whole_number

@@ -7,6 +7,7 @@ from evenhand.data.corpus import Corpus
 from evenhand.data.examples import Examples
 from evenhand.data.splits import DEV, TEST, TRAIN
 from evenhand.encoders import Encoder
+from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import Goal
 from evenhand.experiments.scoring import Scored, score_all
@@ -14,7 +15,6 @@ from evenhand.experiments.search import Search, Tuned
 from evenhand.experiments.workers import default_jobs
 from evenhand.messages import Notes, Progress
 from evenhand.methods.recipe import Recipe
-from evenhand.model.inputs import EncoderChoice
 from evenhand.training.schedule import Schedule
 from evenhand.training.trials import Problem
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.attacks.standard import attack
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
 from evenhand.experiments.search import Tuned
 from evenhand.experiments.workers import run_all
-from evenhand.leakage.standard import attack
 from evenhand.messages import Progress
 from evenhand.metrics.gaps import Recalls
 from evenhand.network import Network, one_thread

@@ -5,10 +5,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evenhand.attacks.standard import attack
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures, Goal
 from evenhand.experiments.workers import run_all
-from evenhand.leakage.standard import attack
 from evenhand.messages import Progress
 from evenhand.methods.recipe import Recipe
 from evenhand.training.loop import Fitted

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.splits import SPLIT_NAMES
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures
@@ -13,7 +14,6 @@ from evenhand.experiments.noise import verdict
 from evenhand.experiments.protocol import Experiment
 from evenhand.experiments.scoring import Scored
 from evenhand.experiments.search import Tuned
-from evenhand.leakage.standard import commonest_group, guess_from_labels
 from evenhand.metrics.gaps import distance_to_optimum
 from evenhand.metrics.rates import defined, wilson
 from evenhand.model.trained import Model

@@ -12,6 +12,8 @@ import numpy as np
 
 from evenhand.metrics.rates import Floats, wilson
 
+_BLOCK = 500_000  # distinct scores at a time, to bound the memory
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -24,13 +26,13 @@ class Scores:
     def of(cls, scores: Floats, weights: Floats | None = None) -> Self:
         if weights is None:
             values, sizes = np.unique(scores, return_counts=True)
-            sums = [sizes, sizes]
+            sums = [sizes]
         else:
             values, index = np.unique(scores, return_inverse=True)
             sums = [np.bincount(index, weights**power) for power in (1, 2)]
-        running = np.zeros((2, len(values) + 1))
+        running = np.zeros((len(sums), len(values) + 1))
         np.cumsum(sums, axis=1, out=running[:, 1:])
-        return cls(values, running, len(scores))
+        return cls(values, np.broadcast_to(running, (2, len(values) + 1)), len(scores))
 
     def __sub__(self, part: "Scores") -> "Scores":
         return Scores(self.values, self.running, self.rows - part.rows, part)
@@ -65,22 +67,33 @@ def above(own: Scores, other: Scores) -> Auc:
     if not (own.rows and other.rows):
         return Auc()
     (total, squares), (other_total, other_squares) = own.total, other.total
-    weights, own_squares = np.diff(own.running)
-    under, upto = other.below(own.values), other.below(own.values, "right")
-    beaten = (under[0] + upto[0]) / (2 * other_total)
-    value = float(np.clip(weights @ beaten / total, 0, 1))
-    # The other side's rows lie at one of our values, or in one of the spaces around them.
-    higher = 1 - own.running[0] / total
-    between = np.append(under[1], other_squares) - np.insert(upto[1], 0, 0)
-    tied = (upto[1] - under[1]) @ ((higher[:-1] + higher[1:]) / 2 - value) ** 2
-    variance = own_squares @ (beaten - value) ** 2 / total**2
-    variance += (between @ (higher - value) ** 2 + tied) / other_total**2
+    starts = range(0, len(own.values), _BLOCK)
+    won = sum(_block(own, other, start, 0)[0] for start in starts)
+    value = float(np.clip(won / (total * other_total), 0, 1))
+    _, own_spread, other_spread = sum(_block(own, other, start, value) for start in starts)  # type: ignore[misc]
+    other_spread += (other_squares - other.below(own.values[-1:], "right")[1, 0]) * value**2
+    variance = own_spread / total**2 + other_spread / other_total**2
     fewer = min(total**2 / squares, other_total**2 / other_squares)
     size = value * (1 - value) / variance if variance > 1e-18 else fewer
-    # A handful of rows cannot show their own variance. Twice their number is about what they are
-    # worth at an AUC near 1, so the cap binds only for them.
+    # A handful of rows cannot show their own variance. The cap binds only for so few.
     size = min(size, max(2 * fewer, fewer**2))
     return Auc(value, *map(float, wilson(value * size, size)))
+
+
+def _block(own: Scores, other: Scores, start: int, auc: float) -> Floats:
+    """For a run of our values: the weight of pairs won, and each side's squares about `auc`."""
+    values, running = own.values[start : start + _BLOCK], own.running[:, start : start + _BLOCK + 1]
+    weights, squares = np.diff(running)
+    under, upto = other.below(values), other.below(values, "right")
+    beaten = (under[0] + upto[0]) / 2
+    # The other side's rows lie at one of our values, or in the space just under it.
+    earlier = other.below(own.values[start - 1 : start], "right")[1] if start else [0]
+    between, tied = under[1] - np.concatenate([earlier, upto[1, :-1]]), upto[1] - under[1]
+    higher = 1 - running[0] / own.total[0] - auc
+    other_spread = between @ higher[:-1] ** 2 + tied @ ((higher[:-1] + higher[1:]) / 2) ** 2
+    return np.array(
+        [weights @ beaten, squares @ (beaten / other.total[0] - auc) ** 2, other_spread]
+    )
 
 
 def subgroup_measures(

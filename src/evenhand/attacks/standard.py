@@ -2,26 +2,28 @@
 
 import copy
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import cross_entropy
 
+from evenhand.attacks.task import Task, means_by
 from evenhand.data.examples import Examples
 from evenhand.data.inputs import Features
 from evenhand.data.levels import Codes
-from evenhand.network import Network, one_thread, seeded
+from evenhand.metrics.rates import Floats
+from evenhand.network import one_thread, seeded
+
+Guess = Callable[[Features], Floats]
 
 # Fixed by the published protocol, so that figures can be compared with the literature's.
 _WIDTH, _LEARNING_RATE, _BATCH, _MAX_EPOCHS, _PATIENCE = 300, 0.001, 1024, 100, 5
 
 
-def standard_attacker(train: Examples, dev: Examples, seed: int) -> Callable[[Features], Codes]:
-    """Learn the groups from the features of `train`, stopping on `dev`. Returns the guesser."""
+def standard_attacker(train: Examples, dev: Examples, seed: int) -> Guess:
+    """Learn the groups from the features of `train`, stopping on `dev`. The guess gives logits."""
     inputs, groups = torch.from_numpy(train.features), torch.from_numpy(train.groups)
     known = dev.groups < train.n_groups
     dev_inputs, dev_groups = map(torch.from_numpy, (dev.features[known], dev.groups[known]))
@@ -43,23 +45,27 @@ def standard_attacker(train: Examples, dev: Examples, seed: int) -> Callable[[Fe
             elif (waited := waited + 1) >= _PATIENCE:
                 break
 
-    def guess(features: Features) -> Codes:
+    def guess(features: Features) -> Floats:
         with one_thread(), torch.no_grad():
-            return best(torch.from_numpy(features)).argmax(dim=1).numpy()
+            parts = torch.from_numpy(features).split(8 * _BATCH)
+            return torch.cat([best(part) for part in parts]).double().numpy()
 
     return guess
 
 
-def attack(
-    network: Network, train: Examples, dev: Examples, scored: Examples, seed: int
-) -> NDArray[np.bool_]:
-    """For each row of `scored`, whether the attacker reads its group from the network's `h`."""
-    with one_thread():
-        train, dev, scored = (
-            replace(rows, features=network.represent(rows.features, rows.groups))
-            for rows in (train, dev, scored)
-        )
-    return standard_attacker(train, dev, seed)(scored.features) == scored.groups
+def within_class(guess: Guess, task: Task) -> Floats:
+    """Its logits, less what it gives each class as a whole: it learnt the skew, which is no help."""
+    train, sizes = task.train, task.train.cell_sizes
+    means = means_by(guess(train.features), train.cells, sizes.size).reshape(*sizes.shape, -1)
+    centres = means.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1, keepdims=True), 1)
+    return guess(task.target.features) - centres[task.target.labels]
+
+
+def standard(task: Task) -> Iterator[Floats]:
+    """As a member of the panel, where it stops on a fifth of its own rows."""
+    held_out = np.random.default_rng(0).permutation(len(task.train)) % 5 == 0
+    guess = standard_attacker(task.train.take(~held_out), task.train.take(held_out), task.seed)
+    yield within_class(guess, task)
 
 
 def commonest_group(train: Examples) -> int:
