@@ -70,7 +70,7 @@ def test_the_standard_attacker_finds_a_group_in_an_xor_and_nothing_in_noise():
         train, dev, test = (
             run_of(f, 0 * g, g).train for f, g in zip(features, groups, strict=True)
         )
-        return np.mean(standard_attacker(train, dev, 0)(test.features) == test.groups)
+        return np.mean(standard_attacker(train, dev, 0)(test.features).argmax(1) == test.groups)
 
     assert accuracy(planted=True) > 0.95
     assert accuracy(planted=False) == near(0.5, 0.04)

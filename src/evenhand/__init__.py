@@ -13,14 +13,27 @@ from evenhand.version import VERSION
 if TYPE_CHECKING:
     from evenhand import methods as methods
     from evenhand import repair as repair
+    from evenhand.attacks.result import Leakage, leakage
     from evenhand.auditing.result import Audit, audit
     from evenhand.classifier import FairClassifier, load
     from evenhand.experiments.comparison import Comparison, compare
 
 __version__ = VERSION
-__all__ = ["Audit", "Comparison", "FairClassifier", "InputError", "audit", "compare", "load"]
+__all__ = [
+    "Audit",
+    "Comparison",
+    "FairClassifier",
+    "InputError",
+    "Leakage",
+    "audit",
+    "compare",
+    "leakage",
+    "load",
+]
 
 _HOMES = {
+    "Leakage": "attacks.result",
+    "leakage": "attacks.result",
     "Audit": "auditing.result",
     "audit": "auditing.result",
     "Comparison": "experiments.comparison",

@@ -192,8 +192,7 @@ def _corpus(train: tuple[Any, ...], validation: Any, seed: int, notes: Notes) ->
     return make_corpus(
         texts=inputs if inputs.ndim == 1 else None,
         features=inputs if inputs.ndim == 2 else None,
-        labels=labels,
-        label_name=str(getattr(train[1], "name", None) or "y"),
+        label=(str(getattr(train[1], "name", None) or "y"), labels),
         groups=groups,
         split=split,
         held_out=(DEV,),

@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -55,3 +55,12 @@ def write_text(path: Path, text: str) -> None:
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value must be None by now, never NaN."""
     return json.dumps(value, indent=2, allow_nan=False) + "\n"
+
+
+def check_suffix(path: Path, suffixes: Sequence[str]) -> str:
+    """The file's format, which its name must tell."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"The name of {path} must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}."
+        )
+    return path.suffix.lower()

@@ -1,6 +1,7 @@
 """The classifier on top of frozen features: a body that gives `h`, erasers, and a linear head."""
 
 import copy
+import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
@@ -125,6 +126,11 @@ class Network(nn.Module):
         network.erasers.append(Erase(eraser))
         network.head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return network
+
+    def fingerprint(self) -> str:
+        """The same for two networks exactly if they compute the same `h`."""
+        parts = (w for n, w in self.weights().items() if not n.startswith(("head.", "offsets")))
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
     def layout(self) -> dict[str, Any]:
         """What `restore` needs besides the weights."""

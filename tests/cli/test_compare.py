@@ -38,7 +38,7 @@ def test_the_page_is_one_file_in_which_names_stay_text(run):
     write_csv(table | {"[bold]g": [names[group] for group in table["group"]]})
     ran = run(QUICK.replace("--group group", "--group [bold]g"), "--methods=balanced", "--out=run")
     page = Path("run/report.html").read_text()
-    assert "reads [bold]g in" in " ".join(ran.out.split())
+    assert "encodes [bold]g" in " ".join(ran.out.split())
     assert "&lt;b&gt;x&lt;/b&gt;" in page
     assert "<b>" not in page
     assert page.count("<figure") == 2

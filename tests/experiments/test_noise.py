@@ -4,6 +4,8 @@ from helpers import run_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand.attacks.cells import Cells
+from evenhand.attacks.panel import Attack
 from evenhand.experiments.goal import Goal
 from evenhand.experiments.noise import verdict
 from evenhand.experiments.report import pareto_front
@@ -17,7 +19,11 @@ def rows(rng, size=400):
 def scored(test, rng, errors):
     """A model that errs in group 1 at the given rate, and is read by the attacker as seldom."""
     wrong = rng.random(len(test)) < np.where(test.groups, errors, 0.1)
-    return Scored.of(test, test.labels ^ wrong, rng.random(len(test)) < errors)
+    cells, found, only = Cells.of(test, test), rng.random(len(test)) < errors, ("any", "train")
+    attack = Attack(
+        found, cells, np.arange(len(test)), found, only, {only: cells.read(found, test)}, {}
+    )
+    return Scored.of(test, test.labels ^ wrong, attack)
 
 
 @pytest.mark.parametrize("goal", ["dto", "gap", "leakage"])

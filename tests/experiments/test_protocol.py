@@ -148,7 +148,7 @@ def test_the_leakage_goal_ranks_by_dev_leakage():
     summary = compare(
         methods="leace,balanced", goal="leakage", accuracy_budget=0.3, seeds=1
     ).to_dict()
-    leakages = [result["dev"]["leakage"] for result in summary["results"][:-1]]
+    leakages = [result["dev"]["leakage_within_class"] for result in summary["results"][:-1]]
     assert leakages == sorted(leakages)
     assert summary["recommended"] == "leace"
     assert summary["results"][0]["accuracy_sd"] is None

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evenhand.attacks.cells import Cells, Reading
 from evenhand.attacks.linear import linear, whitened
 from evenhand.attacks.moments import second_moments
-from evenhand.attacks.standard import standard, standard_attacker, within_class
+from evenhand.attacks.standard import commonest_group, standard, standard_attacker, within_class
 from evenhand.attacks.task import Task
 from evenhand.attacks.trees import trees
 from evenhand.data.examples import Examples
@@ -50,6 +50,13 @@ class Attack:
     strongest: Attacker | None  # None: no class has rows of two groups
     readings: dict[Attacker, Reading]
     on_dev: dict[Attacker, float]
+
+    @classmethod
+    def on_nothing(cls, train: Examples, test: Examples) -> "Attack":
+        """On a model without a representation: the commonest group, and chance."""
+        cells, blind = Cells.of(train, test), Attacker("none", "train")
+        exposed, rows = test.groups == commonest_group(train), np.arange(0)
+        return cls(exposed, cells, rows, rows > 0, blind, {blind: Reading(*[cells.chance] * 3)}, {})
 
     @property
     def reading(self) -> Reading:

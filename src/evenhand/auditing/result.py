@@ -14,7 +14,7 @@ from evenhand.data.levels import attribute_columns
 from evenhand.data.reading import named_columns
 from evenhand.data.table import as_column
 from evenhand.errors import InputError
-from evenhand.files import PathLike, check_output, to_json, write_text
+from evenhand.files import PathLike, check_output, check_suffix, to_json, write_text
 from evenhand.frames import to_frame
 from evenhand.messages import Notes
 from evenhand.options import MAX_SEED, whole_number
@@ -65,12 +65,12 @@ class Audit:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the page (.html), all figures (.json), or the rates (.csv and other tables)."""
-        from evenhand.auditing.tables import check_report_format, rates_table
+        from evenhand.auditing.tables import REPORT_FORMATS, rates_table
         from evenhand.data.writing import write_table
         from evenhand.display.html import to_html
 
         file = check_output(path, folder=False, overwrite=overwrite)
-        match check_report_format(file):
+        match check_suffix(file, REPORT_FORMATS):
             case ".html":
                 write_text(file, to_html(page(self._summary)))
             case ".json":

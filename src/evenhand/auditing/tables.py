@@ -1,20 +1,13 @@
 """An audit's rates as one flat table."""
 
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from evenhand.auditing.views import describe
-from evenhand.errors import InputError
+from evenhand.data.writing import TABLE_FORMATS
 
-_FORMATS = (".html", ".json", ".csv", ".tsv", ".jsonl", ".parquet")
-
-
-def check_report_format(path: Path) -> str:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"The name of {path} must end in one of {', '.join(_FORMATS)}.")
-    return path.suffix.lower()
+REPORT_FORMATS = (".html", ".json", *TABLE_FORMATS)
 
 
 def rates_table(summary: dict[str, Any]) -> pa.Table:

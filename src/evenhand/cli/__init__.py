@@ -9,6 +9,7 @@ import cyclopts
 
 from evenhand.cli.audit import audit
 from evenhand.cli.compare import compare
+from evenhand.cli.leakage import leakage
 from evenhand.cli.predict import predict
 from evenhand.cli.train import train
 from evenhand.display.terminal import printable
@@ -25,7 +26,7 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     help_format="plaintext",
 )
-for _command in (compare, train, predict, audit):
+for _command in (compare, train, predict, audit, leakage):
     app.command(_command)
 
 

@@ -9,7 +9,7 @@ from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import show
 from evenhand.errors import InputError
-from evenhand.files import check_output, to_json
+from evenhand.files import check_output, check_suffix, to_json
 from evenhand.messages import Notes, quoted
 from evenhand.options import MAX_SEED, whole_number
 
@@ -68,12 +68,12 @@ def audit(
     from evenhand.auditing.result import Audit
     from evenhand.auditing.rows import Columns
     from evenhand.auditing.summary import summarise
-    from evenhand.auditing.tables import check_report_format
+    from evenhand.auditing.tables import REPORT_FORMATS
     from evenhand.data.reading import read_table
 
     conditions = [Condition.parse(condition) for condition in fail_if or ()]
     if out is not None:
-        check_report_format(check_output(out, folder=False, overwrite=overwrite))
+        check_suffix(check_output(out, folder=False, overwrite=overwrite), REPORT_FORMATS)
     cuts = dict(map(_bands, bands or ()))
     groups = list(dict.fromkeys([*(group or ()), *cuts]))
     single = [name for name in (label, text, weight, predicted_group) if name is not None]

@@ -46,7 +46,8 @@ def compare(
             fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp, leace,
             offsets and rba.
         seeds: How many seeds each method's best setting is repeated over.
-        goal: What to lower. dto is the distance from perfect accuracy and no gap.
+        goal: What to lower. dto is the distance from perfect accuracy and no gap; leakage is
+            the leakage within class, and is slow, as every trial faces the attackers.
         accuracy_budget: The dev accuracy that may be lost against ce, as a fraction. By default
             0.02 for the goals gap and leakage.
         allow_groups: Let a method that needs the group to predict be recommended.

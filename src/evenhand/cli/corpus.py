@@ -7,8 +7,8 @@ from evenhand.errors import InputError
 from evenhand.messages import Notes
 
 
-def corpus_of(table: str, data: DataOptions, notes: Notes) -> Corpus:
-    if data.label is None:
+def corpus_of(table: str, data: DataOptions, notes: Notes, *, needs_label: bool = True) -> Corpus:
+    if needs_label and data.label is None:
         raise InputError("Name the column to predict with --label.")
     return read_corpus(
         table,

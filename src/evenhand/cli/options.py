@@ -23,7 +23,7 @@ class DataOptions:
     text: str | None = None
     "The column of texts."
     label: str | None = None
-    "The column to predict."
+    "The column of labels."
     group: list[str] | None = None
     "The column of groups. Repeat it to cross several."
     split: str | None = None

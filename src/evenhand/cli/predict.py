@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import optional_progress, show
-from evenhand.files import check_output, to_json
+from evenhand.files import check_output, check_suffix, to_json
 from evenhand.messages import Notes, count, listing
 
 
@@ -36,9 +36,9 @@ def predict(
         encoder: Where the encoder is now, if it was a folder that has moved.
         out: A .csv, .tsv, .jsonl or .parquet file.
     """
-    from evenhand.data.writing import check_format, write_table
+    from evenhand.data.writing import TABLE_FORMATS, write_table
 
-    check_format(check_output(out, folder=False, overwrite=overwrite))
+    check_suffix(check_output(out, folder=False, overwrite=overwrite), TABLE_FORMATS)
     from evenhand.model.store import load_model
     from evenhand.model.tables import predict_table
 

@@ -72,16 +72,21 @@ def train(
 def _figures(summary: dict[str, Any]) -> list[Table | Paragraph]:
     if (test := summary["test"]) is None:
         return []
-    names, floors = ("accuracy", "fairness", "dto", "leakage"), test["floors"]
+    names, floors = (
+        ("accuracy", "fairness", "dto", "leakage", "leakage_within_class"),
+        test["floors"],
+    )
     models = {summary["method"]: test, "ce": summary["baseline"]}
     rows = [[n, *(percent(m[name], sign="") for name in names)] for n, m in models.items() if m]
     return [
-        Table(["Method", "Accuracy", "Fairness", "DTO", "Leakage"], rows, range(1, 5), 0),
+        Table(
+            ["Method", "Accuracy", "Fairness", "DTO", "Leakage", "In class"], rows, range(1, 6), 0
+        ),
         Paragraph(
             f"In percent, on {test['rows']:,} test rows. Always giving one answer is "
             f"{percent(floors['constant_accuracy'])} accurate, noise alone would cost "
             f"{percent(test['gap_noise_floor'])} of fairness, and the label alone leaks "
-            f"{percent(floors['label_only'])}.",
+            f"{percent(floors['label_only'])}. Within a class, chance is {percent(floors['chance'])}.",
             small=True,
         ),
     ]

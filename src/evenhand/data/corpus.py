@@ -11,7 +11,16 @@ import pyarrow as pa
 from evenhand.data.complete import complete_rows
 from evenhand.data.examples import Examples
 from evenhand.data.inputs import Features, Texts, to_features, to_texts
-from evenhand.data.levels import MAX_CLASSES, MISSING, Codes, Value, cross, group_name, to_levels
+from evenhand.data.levels import (
+    MAX_CLASSES,
+    MISSING,
+    Codes,
+    Levels,
+    Value,
+    cross,
+    group_name,
+    to_levels,
+)
 from evenhand.data.reading import read_table
 from evenhand.data.splits import (
     DEV,
@@ -39,7 +48,7 @@ class Corpus:
     rows: Codes  # where each stood in the table, from 0
     rows_given: int
     split_drawn: bool
-    label_name: str
+    label_name: str | None  # None: all rows are one class
     classes: tuple[Value, ...]
     attributes: tuple[str, ...]
     group_values: tuple[tuple[Value, ...], ...]
@@ -66,7 +75,7 @@ def read_corpus(
     table: Any,
     *,
     text: str | None,
-    label: str,
+    label: str | None,
     group: Sequence[str],
     split: str | None,
     features: Any,
@@ -85,8 +94,7 @@ def read_corpus(
     corpus = make_corpus(
         texts=None if text is None else to_texts(cells.column(text)),
         features=None if features is None else to_features(features, rows=len(cells)),
-        labels=cells.column(label),
-        label_name=label,
+        label=None if label is None else (label, cells.column(label)),
         groups={name: cells.column(name) for name in group},
         split=None if split is None else read_split(cells.column(split), name=split),
         held_out=(TEST, DEV),
@@ -100,8 +108,7 @@ def make_corpus(
     *,
     texts: Texts | None,
     features: Features | None,
-    labels: pa.Array,
-    label_name: str,
+    label: tuple[str, pa.Array] | None,
     groups: Mapping[str, pa.Array],
     split: Codes | None,
     held_out: tuple[int, ...],
@@ -109,9 +116,11 @@ def make_corpus(
     notes: Notes,
 ) -> Corpus:
     """Leave out incomplete rows, draw a split if none is given, and check that it can be used."""
-    label_column = f"Label column {quoted(label_name)}"
-    classes = to_levels(labels, name=label_column, limit=MAX_CLASSES, notes=notes, few=True)
     crossed = cross(groups, notes=notes, few=True)
+    classes = Levels(np.zeros_like(crossed.codes), ("",))
+    if label is not None:
+        label_column = f"Label column {quoted(label[0])}"
+        classes = to_levels(label[1], name=label_column, limit=MAX_CLASSES, notes=notes, few=True)
     empty = {"label": classes.codes == MISSING, "group": crossed.codes == MISSING}
     if texts is not None:
         empty["text"] = texts == ""
@@ -125,7 +134,8 @@ def make_corpus(
 
     group_column = f"Group column {' × '.join(map(quoted, groups))}"
     group_names = [group_name(values) for values in crossed.values]
-    _require_categories(label_codes, classes.values, label_column, "class")
+    if label is not None:
+        _require_categories(label_codes, classes.values, label_column, "class")
     _require_categories(group_codes, group_names, group_column, "group")
 
     identities = _identities(texts, features)
@@ -142,7 +152,11 @@ def make_corpus(
         if not (split == part).any():
             raise InputError(f"The split has no {SPLIT_NAMES[part]} rows. {fix}")
 
-    label_codes, class_order = _training_first(label_codes, split, classes.values, "class", notes)
+    class_order = np.zeros(1, dtype=np.int64)
+    if label is not None:
+        label_codes, class_order = _training_first(
+            label_codes, split, classes.values, "class", notes
+        )
     group_codes, group_order = _training_first(group_codes, split, group_names, "group", notes)
     return Corpus(
         texts=texts,
@@ -151,9 +165,9 @@ def make_corpus(
         groups=group_codes,
         split=split,
         rows=rows,
-        rows_given=len(labels),
+        rows_given=len(crossed.codes),
         split_drawn=split_drawn,
-        label_name=label_name,
+        label_name=None if label is None else label[0],
         classes=tuple(classes.values[code] for code in class_order),
         attributes=crossed.attributes,
         group_values=tuple(crossed.values[code] for code in group_order),

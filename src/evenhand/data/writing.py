@@ -9,17 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from evenhand.errors import InputError
-from evenhand.files import replacing
+from evenhand.files import check_suffix, replacing
 from evenhand.messages import first_line
 
+TABLE_FORMATS = (".csv", ".tsv", ".jsonl", ".parquet")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in {*_SEPARATORS, ".jsonl", ".parquet"}:
-        raise InputError(f"The name of {path} must end in .csv, .tsv, .jsonl or .parquet.")
 
 
 def write_table(cells: pa.Table, path: Path) -> int:
@@ -28,8 +24,7 @@ def write_table(cells: pa.Table, path: Path) -> int:
     A spreadsheet runs a CSV cell that starts with =, +, - or @ as a formula. JSON Lines and
     Parquet have no such trouble and hold every cell as it is.
     """
-    check_format(path)
-    suffix = path.suffix.lower()
+    suffix = check_suffix(path, TABLE_FORMATS)
     with replacing(path) as temporary:
         if suffix in _SEPARATORS:
             return _write_delimited(cells, temporary, _SEPARATORS[suffix])

@@ -76,6 +76,7 @@ class Intervals:
 
     series: Sequence[str]
     panels: Sequence[tuple[str, Sequence[tuple[str, Sequence[Estimate]]]]]
+    mark: float | None = None  # drawn as a dashed line
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,16 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class Dots:
+    """Points without axes, coloured by name."""
+
+    title: str
+    x: Sequence[float]
+    y: Sequence[float]
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Folded:
     """Detail that a page shows on request, and the terminal leaves out."""
 
@@ -109,9 +120,8 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = (
-    Heading | Paragraph | Lead | Bullets | Table | Scatter | Lines | Intervals | Heat | Folded
-)
+Plot: TypeAlias = Scatter | Lines | Dots
+Block: TypeAlias = Heading | Paragraph | Lead | Bullets | Table | Plot | Intervals | Heat | Folded
 
 
 @dataclass(frozen=True)

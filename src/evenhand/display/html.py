@@ -5,11 +5,11 @@ import html
 import jinja2
 from markupsafe import Markup
 
-from evenhand.display.blocks import Estimate, Heat, Lines, Page, Scatter
+from evenhand.display.blocks import Estimate, Heat, Page, Plot
 from evenhand.messages import percent
 
 
-def _plot(block: Scatter | Lines) -> Markup:
+def _plot(block: Plot) -> Markup:
     from evenhand.display.plots import to_svg  # matplotlib is slow to import
 
     return Markup(to_svg(block))  # matplotlib has escaped the text in it

@@ -4,6 +4,7 @@ import io
 import itertools
 import math
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 
 import matplotlib.style
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
-from evenhand.display.blocks import Lines, Point, Scatter
+from evenhand.display.blocks import Dots, Lines, Plot, Point, Scatter
 
 INK, SOFT, RULE, ACCENT = "#1c2430", "#566070", "#dde1e7", "#0b62a4"
 # Colour and dashes both differ, for readers who see few colours.
@@ -37,12 +38,14 @@ _STYLE = {
 }
 
 
-def to_svg(block: Scatter | Lines) -> str:
+def to_svg(block: Plot) -> str:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser will have it
         figure = Figure(figsize=(5.6, 4.4), dpi=72)  # at 72 dpi a pixel is a point
         if isinstance(block, Lines):
             _draw_lines(figure, block)
+        elif isinstance(block, Dots):
+            _draw_dots(figure, block)
         else:
             _draw(figure.add_axes((0.135, 0.12, 0.845, 0.86)), block)
         svg = io.StringIO()
@@ -66,6 +69,26 @@ def _draw_lines(figure: Figure, block: Lines) -> None:
     # The space keeps matplotlib from hiding a name that starts with an underscore.
     names = [f" {_cut(name, 26)}" for name, _ in block.series]
     figure.legend(lines, names, loc="outside upper center", ncols=2, frameon=False)
+
+
+def _draw_dots(figure: Figure, block: Dots) -> None:
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot()
+    sizes = Counter(block.names)
+    named = [name for name, _ in sizes.most_common(len(_PENS))]
+    # The rest go first and the rarest last, so that the many do not cover the few.
+    kinds = [("all others", set(sizes) - set(named), "#c3c9d2", ".")]
+    kinds += [(n, {n}, pen[0], mark) for n, pen, mark in zip(named, _PENS, "o^sDvP", strict=False)]
+    for label, members, colour, marker in kinds:
+        points = [
+            p for *p, name in zip(block.x, block.y, block.names, strict=True) if name in members
+        ]
+        if points:
+            style = {"color": colour, "markersize": 3.2, "alpha": 0.7, "markeredgewidth": 0}
+            axes.plot(*zip(*points, strict=True), marker, label=f" {_cut(label, 20)}", **style)
+    axes.set_axis_off()
+    title = _cut(block.title, 60)
+    figure.legend(loc="outside upper center", title=title, ncols=3, frameon=False, markerscale=2)
 
 
 def _cut(text: str, length: int) -> str:

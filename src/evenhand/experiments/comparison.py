@@ -138,7 +138,7 @@ def compare(
         settings: Values to fix and not search, such as {"adv.strength": 1}.
         seeds: How many seeds each method's winner is repeated over.
         seed: The first of those seeds.
-        goal: What to lower: "dto", "gap" or "leakage".
+        goal: What to lower: "dto", "gap" or "leakage" (within class).
         accuracy_budget: How much dev accuracy may be lost against `ce`, as a fraction. By default
             0.02 for the goals "gap" and "leakage", and no limit for "dto".
         allow_groups: Whether a method that needs the group to predict may be recommended.
@@ -220,9 +220,7 @@ def compare_corpus(
 ) -> Comparison:
     run = run_experiment(corpus, options, notes, progress)
     model = best_model(run, run.eligible[0]) if run.eligible else None
-    summary = summarise(run, model)
-    if left_out := summary["classes_left_out"]:
-        notes.add(f"The gap leaves out {listing(left_out)}, without test rows of two groups.")
+    summary = summarise(run, model, notes)
     summary = {"finding": find(summary), **summary, "notes": list(notes)}
     split = None
     if corpus.split_drawn:

@@ -4,7 +4,7 @@ from typing import Any
 
 from evenhand.messages import count, percent
 
-MEASURE_NAMES = {"dto": "DTO", "gap": "gap", "leakage": "leakage"}
+MEASURE_NAMES = {"dto": "DTO", "gap": "gap", "leakage": "leakage within class"}
 
 
 def find(summary: dict[str, Any]) -> list[str]:
@@ -57,12 +57,25 @@ def _empirical(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, A
 
 
 def _representational(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, Any]) -> str:
-    before = "" if best is plain else f" (ce: {percent(plain['leakage'])})"
-    floors = summary["floors"]
+    floors, what = summary["floors"], " and ".join(summary["data"]["attributes"])
+    if best["leakage_within_class"] is None:
+        return (
+            f"An attacker reads {what} from its hidden layer in {percent(best['leakage'])} of those "
+            f"rows, where the label alone gives {percent(floors['label_only'])}."
+        )
+    before = "" if best is plain else f"ce: {percent(plain['leakage_within_class'])}; "
+    figures = (
+        f"{percent(best['leakage_within_class'])} ({before}chance: {percent(floors['chance'])})"
+    )
+    if best["leakage_within_class_low"] <= floors["chance"]:
+        return (
+            f"No attacker could read {what} from its hidden layer among rows of one class: the "
+            f"strongest scores {figures}, which is a lower bound and no proof."
+        )
+    opening = "It only hides" if best["hides_group"] else "It still encodes"
     return (
-        f"From its hidden layer an attacker reads {' and '.join(summary['data']['attributes'])} "
-        f"in {percent(best['leakage'])} of those rows{before}, where the label alone gives "
-        f"{percent(floors['label_only'])} and a blind guess {percent(floors['majority_group'])}."
+        f"{opening} {what}: among rows of one class, the strongest attacker reads it from the "
+        f"hidden layer with a balanced accuracy of {figures}."
     )
 
 

@@ -19,7 +19,7 @@ DEFAULT_BUDGET = 0.02
 class DevFigures:
     accuracy: float
     gap: float
-    leakage: float  # NaN unless the goal needs it
+    leakage: float  # within class; NaN unless the goal needs it
     collapsed: bool
 
     @classmethod

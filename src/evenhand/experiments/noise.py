@@ -12,8 +12,9 @@ from evenhand.data.examples import Examples
 from evenhand.experiments.goal import Goal
 from evenhand.experiments.scoring import Scored
 from evenhand.metrics.gaps import Recalls
-from evenhand.metrics.rates import ALPHA, Floats
+from evenhand.metrics.rates import ALPHA, Floats, ratio
 
+_FIGURES = ("accuracy", "gap", "leakage_within_class")  # what a goal is computed from
 _DRAWS = 1000
 _DRAWS_AT_ONCE = 50
 
@@ -21,7 +22,10 @@ _DRAWS_AT_ONCE = 50
 def verdict(first: Sequence[Scored], second: Sequence[Scored], test: Examples, goal: Goal) -> str:
     """How `first` stands to `second` on the goal: "better", "worse" or "within_noise"."""
     value = np.vectorize(goal.value)
-    sides = [np.array([list(run.figures.values()) for run in runs]) for runs in (first, second)]
+    sides = [
+        np.array([[run.figures[name] for name in _FIGURES] for run in runs])
+        for runs in (first, second)
+    ]
     lead = goal.value(*sides[1].mean(axis=0)) - goal.value(*sides[0].mean(axis=0))
 
     resampled = _resample([*first, *second], test)
@@ -40,28 +44,39 @@ def verdict(first: Sequence[Scored], second: Sequence[Scored], test: Examples, g
 
 
 def _resample(runs: Sequence[Scored], test: Examples) -> Floats:
-    """Runs × (accuracy, gap, leakage) × draws, all runs on the same redrawn rows.
+    """Runs × figures × draws, all runs on the same redrawn rows.
 
     Rows that agree in cell and in every outcome are interchangeable, so only counts are drawn.
     """
-    shape = runs[0].recalls.sizes.shape
-    outcomes = [flags for run in runs for flags in (run.right, run.exposed)]
-    patterns, sizes = np.unique(
-        np.column_stack([test.labels * shape[1] + test.groups, *outcomes]),
-        axis=0,
-        return_counts=True,
-    )
+    shape, panel = runs[0].recalls.sizes.shape, runs[0].attack
+    # Every run's panel scored the same rows, and gave each cell the same weight.
+    outcomes = np.zeros((len(test), 1 + 2 * len(runs)), dtype=np.int64)
+    outcomes[panel.rows, 0] = 1
+    for index, run in enumerate(runs):
+        outcomes[:, 1 + 2 * index], outcomes[panel.rows, 2 + 2 * index] = (
+            run.right,
+            run.attack.right,
+        )
+    weights = np.zeros(shape)
+    weights[np.nonzero(panel.cells.usable)] = panel.cells.weights[panel.cells.usable]
+    cells = test.labels * shape[1] + test.groups
+    patterns, sizes = np.unique(np.column_stack([outcomes, cells]), axis=0, return_counts=True)
     to_cells = sparse.csr_array(
-        (np.ones(len(sizes)), (np.arange(len(sizes)), patterns[:, 0])),
-        shape=(len(sizes), shape[0] * shape[1]),
+        (np.ones(len(sizes)), (np.arange(len(sizes)), patterns[:, -1])),
+        shape=(len(sizes), weights.size),
     )
+
+    def by_cell(counts: Floats) -> Floats:
+        return (counts @ to_cells).reshape(-1, *shape)
+
     rng = np.random.default_rng(0)
-    figures = np.empty((len(runs), 3, _DRAWS))
+    figures = np.empty((len(runs), len(_FIGURES), _DRAWS))
     for start in range(0, _DRAWS, _DRAWS_AT_ONCE):
-        counts = rng.multinomial(len(test), sizes / len(test), size=_DRAWS_AT_ONCE)
-        cell_sizes = (counts @ to_cells).reshape(-1, *shape)
+        counts = rng.multinomial(len(test), sizes / len(test), size=_DRAWS_AT_ONCE) * 1.0
+        rows, attacked = by_cell(counts), by_cell(counts * patterns[:, 0])
         for index, own in enumerate(figures[:, :, start : start + _DRAWS_AT_ONCE]):
-            right, exposed = patterns[:, 1 + 2 * index], patterns[:, 2 + 2 * index]
-            recalls = Recalls(((counts * right) @ to_cells).reshape(-1, *shape), cell_sizes)
-            own[:] = recalls.accuracy, recalls.gap, counts @ exposed / len(test)
+            recalls = Recalls(by_cell(counts * patterns[:, 1 + 2 * index]), rows)
+            found = np.nan_to_num(ratio(by_cell(counts * patterns[:, 2 + 2 * index]), attacked))
+            leakage = ratio(*((weights * part).sum(axis=(1, 2)) for part in (found, attacked > 0)))
+            own[:] = recalls.accuracy, recalls.gap, leakage
     return figures

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evenhand.attacks.panel import Attack
 from evenhand.data.corpus import Corpus
 from evenhand.data.examples import Examples
 from evenhand.data.splits import DEV, TEST, TRAIN
@@ -41,6 +42,7 @@ class Experiment:
     eligible: list[Tuned]  # those that may be recommended, best first
     test: Examples
     scores: dict[str, dict[int, Scored]]
+    shuffled: Attack | None  # the panel on `ce`, with the groups shuffled within class
 
     def method(self, name: str) -> Tuned:
         return next(method for method in self.ranking if method.recipe.name == name)
@@ -65,7 +67,7 @@ def run_experiment(
     ]
 
     test = corpus.examples(features, TEST)
-    scores = score_all(ranking, problem, test, jobs, progress)
+    scores, shuffled = score_all(ranking, problem, test, jobs, progress)
     for method in ranking:
         if method.runs and not scores[method.recipe.name]:
             notes.add(
@@ -81,6 +83,7 @@ def run_experiment(
         eligible=eligible,
         test=test,
         scores=scores,
+        shuffled=shuffled,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from evenhand.attacks.report import LOWER_BOUND
 from evenhand.data.levels import group_name
 from evenhand.display.blocks import (
     Block,
@@ -25,6 +26,13 @@ from evenhand.model.trained import COLLAPSE
 
 Summary = dict[str, Any]
 
+_COLUMNS = {
+    "accuracy": "Accuracy",
+    "fairness": "Fairness",
+    "dto": "DTO",
+    "leakage": "Leakage",
+    "leakage_within_class": "In class",
+}
 SYNTHETIC = "Synthetic data with a planted stereotype: these figures describe no real people."
 
 
@@ -59,39 +67,44 @@ def _ranking(summary: Summary) -> list[Block]:
         if result["accuracy"] is None:
             return ""
         spread = result[f"{name}_sd"]
-        return percent(result[name], sign="") + ("" if spread is None else f" ±{100 * spread:.1f}")
+        return percent(result[name], sign="") + ("" if spread is None else f"±{100 * spread:.1f}")
 
     goal, results = summary["goal"], summary["results"]
     measure = MEASURE_NAMES[goal["name"]]
+    ranked_by = measure.lower().replace(" ", "_")
     rows = [
         [
             result["method"],
-            *(cell(result, name) for name in ("accuracy", "fairness", "dto", "leakage")),
-            percent(result["dev"][goal["name"]], sign="") if result["dev"] else "",
+            *(cell(result, name) for name in _COLUMNS),
+            percent(result["dev"][ranked_by], sign="") if result["dev"] else "",
             _remark(summary, result),
         ]
         for result in results
     ]
     names = [result["method"] for result in results]
     table = Table(
-        ["Method", "Accuracy", "Fairness", "DTO", "Leakage", f"Dev {measure}", ""],
+        ["Method", *_COLUMNS.values(), "Dev", ""],
         rows,
-        numeric=range(1, 6),
+        numeric=range(1, 7),
         highlight=names.index(summary["recommended"]) if summary["recommended"] else None,
     )
     seeds = len(summary["seeds"])
     runs = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
-    budget = goal["accuracy_budget"]
+    budget, floors = goal["accuracy_budget"], summary["floors"]
     legend = (
         f"Test figures in percent: {runs}. "
         f"Ranked by {measure} on dev"
         f"{'' if budget is None else f', within {100 * budget:g} points of the accuracy of ce'}. "
         "Fairness is 100 minus the gap in true positive rates. DTO is the distance from 100 on "
-        "both accuracy and fairness, and leakage is how often an attacker reads the group: lower "
-        "is better for these two."
+        "both. Leakage is how often the standard attacker reads the group (the label alone: "
+        f"{percent(floors['label_only'], sign='')}). In class is how well the strongest of a panel "
+        f"reads it among rows of one class (chance: {percent(floors['chance'], sign='')}; with "
+        f"shuffled groups: {percent(floors['shuffled'], sign='')}). Lower is better for these three."
     )
     if any(result["status"] == "collapsed" for result in results):
         legend += f" A method has collapsed if {COLLAPSE}."
+    if any(result["hides_group"] for result in results):
+        legend += " One that only hides the group fools the standard attacker, but not the panel."
     if any(result["needs_groups"] for result in results) and not goal["allow_groups"]:
         legend += " One that needs the group to predict is recommended only with --allow-groups."
     if any(result["whole_table"] for result in results):
@@ -107,7 +120,8 @@ def _saved(summary: Summary) -> list[Block]:
         Paragraph(
             f"The model to use is seed {model['seed']} of {summary['recommended']}, its best on "
             f"dev. Its own test figures are accuracy {percent(model['accuracy'])}, fairness "
-            f"{percent(model['fairness'])} and leakage {percent(model['leakage'])}."
+            f"{percent(model['fairness'])} and leakage within class "
+            f"{percent(model['leakage_within_class'])}."
         )
     ]
 
@@ -115,11 +129,12 @@ def _saved(summary: Summary) -> list[Block]:
 def _remark(summary: Summary, result: dict[str, Any]) -> str:
     remarks = {
         "recommended": result["method"] == summary["recommended"],
-        "always one answer": result["method"] == "constant",
+        "one answer": result["method"] == "constant",
         result["status"]: result["status"] in ("collapsed", "failed"),
         "over budget": result["status"] == "ok" and not result["within_budget"],
-        "needs the group": result["needs_groups"] and not result["whole_table"],
-        "whole table only": result["whole_table"],
+        "only hides": result["hides_group"],
+        "needs group": result["needs_groups"] and not result["whole_table"],
+        "whole table": result["whole_table"],
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 
@@ -156,15 +171,7 @@ def _plots(summary: Summary) -> list[Block]:
     if any(r["needs_groups"] for r in shown):
         key += " A hollow point needs the group to predict."
     floors = summary["floors"]
-    levels = [("label alone", floors["label_only"]), ("blind guess", floors["majority_group"])]
-    lowest = min(r["leakage"] for r in shown)
-    # The lower floor is drawn only when it is needed: far off, it would squash the points.
-    if (
-        floors["label_only"] - floors["majority_group"] < 0.01
-        or lowest > floors["label_only"] - 0.05
-    ):
-        levels.pop()
-    return [
+    blocks: list[Block] = [
         Heading("Accuracy and fairness"),
         Paragraph(
             f"{key} The line is the Pareto front: no method that may be recommended beats a point "
@@ -177,6 +184,11 @@ def _plots(summary: Summary) -> list[Block]:
             *("Accuracy", "Fairness (100% minus the gap)", points("accuracy", "fairness")),
             path=front,
         ),
+    ]
+    if floors["chance"] is None:
+        return blocks
+    return [
+        *blocks,
         Heading("Fair predictions, and what the model still encodes"),
         Paragraph(
             "One kind of fairness does not imply the other. Further right, the groups are served "
@@ -187,10 +199,10 @@ def _plots(summary: Summary) -> list[Block]:
             "Leakage against fairness",
             *(
                 "Fairness (100% minus the gap)",
-                "Leakage (less is up)",
-                points("fairness", "leakage"),
+                "Leakage within class (less is up)",
+                points("fairness", "leakage_within_class"),
             ),
-            levels=levels,
+            levels=[("chance", floors["chance"])],
             lower_is_better=True,
         ),
     ]
@@ -243,7 +255,6 @@ def _scope(summary: Summary) -> list[str]:
         f"Groups: {listing(groups, limit=30, quote=False)}.",
         "The gap is the root mean square, over classes, of the highest true positive rate of any "
         "group minus the lowest.",
-        "Leakage is what one attacker found, so it is a lower bound: a low figure does not show "
-        "that the group is gone.",
+        f"Both kinds of leakage are what attackers found. {LOWER_BOUND}",
         "Not measured: any other attribute, texts unlike these, and bias in the labels themselves.",
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.attacks.standard import attack
+from evenhand.attacks.panel import Attack, attack, represented, shuffled_within_class
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
 from evenhand.experiments.search import Tuned
@@ -25,48 +25,66 @@ class Scored:
     """One model on the test rows."""
 
     right: NDArray[np.bool_]  # for each row, whether the model got its label
-    exposed: NDArray[np.bool_]  # and whether the attacker got its group
     recalls: Recalls
     gap_noise_floor: float
+    attack: Attack
 
     @classmethod
-    def of(cls, test: Examples, predictions: Codes, exposed: NDArray[np.bool_]) -> "Scored":
+    def of(cls, test: Examples, predictions: Codes, attack: Attack) -> "Scored":
         recalls = Recalls.count(test.labels, test.groups, predictions)
         floor = recalls.gaps_by_chance(_CHANCE_DRAWS, np.random.default_rng(0)).mean()
-        return cls(predictions == test.labels, exposed, recalls, float(floor))
+        return cls(predictions == test.labels, recalls, float(floor), attack)
 
     @property
     def figures(self) -> dict[str, float]:
         return {
             "accuracy": float(self.recalls.accuracy),
             "gap": float(self.recalls.gap),
-            "leakage": float(self.exposed.mean()),
+            "leakage": float(self.attack.exposed.mean()),
+            "leakage_within_class": self.attack.reading.value,
         }
 
 
 def score_all(
     methods: Sequence[Tuned], problem: Problem, test: Examples, jobs: int, progress: Progress
-) -> dict[str, dict[int, Scored]]:
-    """By method and seed. A method that cannot predict every test row has no scores."""
+) -> tuple[dict[str, dict[int, Scored]], Attack | None]:
+    """By method and seed; and the panel on plain training with the groups shuffled within class.
+
+    A method that cannot predict every test row has no scores.
+    """
     strangers = test.groups.max() >= test.n_groups
-    keys, tasks = [], []
-    for method in methods:
-        for seed, run in method.runs.items():
-            if not (strangers and method.recipe.needs_groups):
-                keys.append((method.recipe.name, seed))
-                tasks.append((run.fitted.network, problem, test, seed))
+    networks = {
+        (method.recipe.name, seed): run.fitted.network
+        for method in methods
+        for seed, run in method.runs.items()
+        if not (strangers and method.recipe.needs_groups)
+    }
+    # Methods that only change the decision share their representation, and so its attack.
+    keys = {
+        (name, seed): (own.fingerprint(), seed, False) for (name, seed), own in networks.items()
+    }
+    wanted = {key: networks[run] for run, key in keys.items()}
+    plain = next((run for run in networks if run[0] == "ce"), None)
+    if plain is not None:
+        wanted["", plain[1], True] = networks[plain]
+    tasks = [(own, problem, test, seed, shuffle) for (_, seed, shuffle), own in wanted.items()]
     progress(STAGE, 0, len(tasks))
-    ended = {}
-    for index, scored in run_all(_score, tasks, jobs):
-        ended[index] = scored
-        progress(STAGE, len(ended), len(tasks))
+    attacks = {}
+    for index, found in run_all(_attack, tasks, jobs):
+        attacks[list(wanted)[index]] = found
+        progress(STAGE, len(attacks), len(tasks))
+
     scores: dict[str, dict[int, Scored]] = {method.recipe.name: {} for method in methods}
-    for index, (name, seed) in enumerate(keys):
-        scores[name][seed] = ended[index]
-    return scores
+    for (name, seed), network in networks.items():
+        with one_thread():
+            predictions = network.decide(network.logits(test.features, test.groups), test.groups)
+        scores[name][seed] = Scored.of(test, predictions, attacks[keys[name, seed]])
+    return scores, None if plain is None else attacks["", plain[1], True]
 
 
-def _score(network: Network, problem: Problem, test: Examples, seed: int) -> Scored:
-    with one_thread():
-        predictions = network.decide(network.logits(test.features, test.groups), test.groups)
-    return Scored.of(test, predictions, attack(network, problem.train, problem.dev, test, seed))
+def _attack(network: Network, problem: Problem, test: Examples, seed: int, shuffle: bool) -> Attack:
+    splits = represented(network, problem.train, problem.dev, test)
+    if shuffle:
+        rng = np.random.default_rng(seed)
+        splits = [shuffled_within_class(rows, rng) for rows in splits]
+    return attack(splits[0], splits[1], splits[2], seed)

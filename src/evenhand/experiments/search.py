@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from evenhand.attacks.standard import attack
+from evenhand.attacks.panel import dev_leakage, represented
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures, Goal
 from evenhand.experiments.workers import run_all
@@ -136,14 +136,19 @@ class Search:
 def _train_together(
     problem: Problem, recipes: Sequence[Recipe], seed: int, goal: Goal
 ) -> list[Trained | TrialError]:
-    def scored(fitted: Fitted) -> Trained:
-        leakage = math.nan
-        if goal.name == "leakage" and not fitted.score.collapsed:
-            leakage = attack(fitted.network, problem.train, problem.dev, problem.dev, seed).mean()
+    def scored(fitted: Fitted, *, even_over_budget: bool) -> DevFigures:
         score = fitted.score
-        return Trained(fitted, DevFigures(score.accuracy, score.gap, leakage, score.collapsed))
+        figures = DevFigures(score.accuracy, score.gap, math.nan, score.collapsed)
+        in_play = even_over_budget or goal.affords(figures, problem.guard.plain_accuracy)
+        if goal.name != "leakage" or score.collapsed or not in_play:
+            return figures
+        train, dev = represented(fitted.network, problem.train, problem.dev)
+        return replace(figures, leakage=dev_leakage(train, dev, seed))
 
     def rank(fitted: Fitted) -> tuple[float, ...]:
-        return goal.rank(scored(fitted).dev, problem.guard.plain_accuracy)
+        return goal.rank(scored(fitted, even_over_budget=False), problem.guard.plain_accuracy)
 
-    return [o if isinstance(o, TrialError) else scored(o) for o in problem.run(recipes, seed, rank)]
+    return [
+        own if isinstance(own, TrialError) else Trained(own, scored(own, even_over_budget=True))
+        for own in problem.run(recipes, seed, rank)
+    ]

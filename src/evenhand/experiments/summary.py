@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.attacks.standard import commonest_group, guess_from_labels
+from evenhand.attacks.panel import Attack
+from evenhand.attacks.standard import guess_from_labels
+from evenhand.attacks.summary import note_cells
 from evenhand.data.splits import SPLIT_NAMES
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures
@@ -14,20 +16,27 @@ from evenhand.experiments.noise import verdict
 from evenhand.experiments.protocol import Experiment
 from evenhand.experiments.scoring import Scored
 from evenhand.experiments.search import Tuned
+from evenhand.messages import Notes, listing
 from evenhand.metrics.gaps import distance_to_optimum
 from evenhand.metrics.rates import defined, wilson
 from evenhand.model.trained import Model
 from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
-MEASURES = ("accuracy", "fairness", "gap", "dto", "leakage")
+MEASURES = ("accuracy", "fairness", "gap", "dto", "leakage", "leakage_within_class")
+_AVERAGED = ("gap_noise_floor", "leakage_within_class_low", "leakage_within_class_high")
 
 
-def summarise(run: Experiment, model: Model | None) -> dict[str, Any]:
+def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, Any]:
     """`model` is the recommended one, if there is any."""
     search, corpus = run.search, run.corpus
     first, second, *_ = (*(method.recipe.name for method in run.eligible), None, None)
     results = [_result(run, method) for method in run.ranking]
+    plain = next(result for result in results if result["method"] == "ce")
+    for result in results:
+        result["hides_group"] = _only_hides(result, plain, _floors(run))
+    if left_out := _classes_left_out(run):
+        notes.add(f"The gap leaves out {listing(left_out)}, without test rows of two groups.")
     against_runner_up = _verdict(run, first, second)
     eligible = {method.recipe.name for method in run.eligible}
     return {
@@ -43,7 +52,8 @@ def summarise(run: Experiment, model: Model | None) -> dict[str, Any]:
         "floors": _floors(run),
         "model": model and {"seed": model.training["seed"], **(model.evaluation or {})},
         "baseline": _evaluation(run, run.method("ce")),
-        "classes_left_out": _classes_left_out(run),
+        "classes_left_out": left_out,
+        "leakage_left_out": note_cells(corpus, _constant(run).attack, notes),
         "data": {
             "rows": corpus.rows_given,
             "rows_left_out": corpus.rows_given - len(corpus.rows),
@@ -84,6 +94,20 @@ def _result(run: Experiment, method: Tuned) -> dict[str, Any]:
     }
 
 
+def _only_hides(result: dict[str, Any], plain: dict[str, Any], floors: dict[str, Any]) -> bool:
+    """Whether the standard attacker loses most of its lead over the label, and the panel not."""
+    if None in (result["leakage_within_class"], plain["leakage_within_class"]):
+        return False
+    standard, panel = (
+        [own[name] - floors[floor] for own in (result, plain)]
+        for name, floor in (("leakage", "label_only"), ("leakage_within_class", "chance"))
+    )
+    clear = result["leakage_within_class_low"] > floors["chance"]
+    return (
+        clear and standard[0] < min(standard[1] / 2, standard[1] - 0.02) and panel[0] > panel[1] / 2
+    )
+
+
 def _constant_result(run: Experiment) -> dict[str, Any]:
     return {
         "method": "constant",
@@ -96,24 +120,29 @@ def _constant_result(run: Experiment) -> dict[str, Any]:
         "dev": None,
         "settings": {},
         "error": None,
+        "hides_group": False,
     }
 
 
 def _constant(run: Experiment) -> Scored:
     """The commonest training class for all. It has no representation that could leak."""
     problem, test = run.search.problem, run.test
-    exposed = test.groups == commonest_group(problem.train)
-    return Scored.of(test, np.full(len(test), problem.commonest_class), exposed)
+    predictions = np.full(len(test), problem.commonest_class)
+    return Scored.of(test, predictions, Attack.on_nothing(problem.train, test))
 
 
-def _measures(accuracy: float, gap: float, leakage: float) -> dict[str, float]:
+def _measures(
+    accuracy: float, gap: float, leakage: float, leakage_within_class: float
+) -> dict[str, float]:
     dto = float(distance_to_optimum(accuracy, gap))
-    return dict(zip(MEASURES, (accuracy, 1 - gap, gap, dto, leakage), strict=True))
+    return dict(
+        zip(MEASURES, (accuracy, 1 - gap, gap, dto, leakage, leakage_within_class), strict=True)
+    )
 
 
 def _over_seeds(runs: Sequence[Scored]) -> dict[str, float | None]:
     if not runs:
-        return dict.fromkeys([*(m + sd for m in MEASURES for sd in ("", "_sd")), "gap_noise_floor"])
+        return dict.fromkeys([*(m + sd for m in MEASURES for sd in ("", "_sd")), *_AVERAGED])
     each = [_measures(**run.figures) for run in runs]
     # DTO is that of the means, as in the literature, and not the mean of the seeds' DTOs.
     means = _measures(**{name: float(np.mean([e[name] for e in each])) for name in runs[0].figures})
@@ -122,12 +151,17 @@ def _over_seeds(runs: Sequence[Scored]) -> dict[str, float | None]:
         values = np.array([seed[name] for seed in each])
         figures[name] = defined(means[name])
         figures[f"{name}_sd"] = defined((values - values[0]).std(ddof=1)) if each[1:] else None
-    return {**figures, "gap_noise_floor": defined(np.mean([run.gap_noise_floor for run in runs]))}
+    return figures | _averaged(runs)
+
+
+def _averaged(runs: Sequence[Scored]) -> dict[str, float | None]:
+    each = [(run.gap_noise_floor, *run.attack.reading[1:]) for run in runs]
+    return dict(zip(_AVERAGED, map(defined, np.mean(each, axis=0)), strict=True))
 
 
 def _dev(figures: DevFigures) -> dict[str, float | None]:
-    measures = _measures(figures.accuracy, figures.gap, figures.leakage)
-    return {name: defined(value) for name, value in measures.items()}
+    measures = _measures(figures.accuracy, figures.gap, np.nan, figures.leakage)
+    return {name: defined(value) for name, value in measures.items() if name != "leakage"}
 
 
 def _verdict(run: Experiment, first: str | None, second: str | None) -> str | None:
@@ -135,12 +169,14 @@ def _verdict(run: Experiment, first: str | None, second: str | None) -> str | No
     return verdict(sides[0], sides[1], run.test, run.search.goal) if all(sides) else None
 
 
-def _floors(run: Experiment) -> dict[str, float]:
+def _floors(run: Experiment) -> dict[str, Any]:
     constant = _constant(run).figures
     from_labels = guess_from_labels(run.search.problem.train, run.test.labels)
     return {
         "constant_accuracy": constant["accuracy"],
         "majority_group": constant["leakage"],
+        "chance": defined(constant["leakage_within_class"]),
+        "shuffled": run.shuffled and defined(run.shuffled.reading.value),
         "label_only": float((from_labels == run.test.groups).mean()),
     }
 
@@ -156,7 +192,7 @@ def _evaluation(run: Experiment, method: Tuned) -> dict[str, Any] | None:
     return {
         "rows": len(run.test),
         **{name: defined(value) for name, value in _measures(**scored.figures).items()},
-        "gap_noise_floor": defined(scored.gap_noise_floor),
+        **_averaged([scored]),
         "floors": _floors(run),
         "rates": [
             {

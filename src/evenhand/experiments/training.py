@@ -20,7 +20,7 @@ def train_corpus(
         raise InputError(f"{method.recipe.name} gave no model: {method.error}.")
     model = best_model(run, method)
     model.warn_if_collapsed(notes)
-    summary = summarise(run, model)
+    summary = summarise(run, model, notes)
     return model, {
         **{key: summary[key] for key in ("format_version", "evenhand")},
         "method": model.method,

@@ -78,6 +78,11 @@ def _evaluation(figures: dict[str, Any] | None) -> list[Block]:
             f"{percent(floors['majority_group'])} by guessing the commonest group, "
             f"{percent(floors['label_only'])} from the label alone",
         ],
+        [
+            "Leakage among rows of one class",
+            percent(figures["leakage_within_class"]),
+            f"{percent(floors['chance'])} by chance",
+        ],
     ]
     rates = [
         [
@@ -103,7 +108,7 @@ def _limits(model: Model) -> list[Block]:
         Bullets(
             [
                 f"Only {' and '.join(model.attributes)} was considered, as the table records it.",
-                "Leakage is what one attacker found. A stronger one may find more.",
+                "Leakage is what our attackers found. A stronger one may find more.",
                 "The labels are taken as true. A bias in them is not measured.",
             ]
         ),

@@ -59,7 +59,7 @@ class Model:
             classes=corpus.classes[: corpus.n_classes],
             attributes=corpus.attributes,
             groups=corpus.group_values[: corpus.n_groups],
-            label_column=corpus.label_name,
+            label_column=str(corpus.label_name),
             text_column=corpus.text_name,
             method=recipe.name,
             settings=recipe.settings,
