@@ -54,7 +54,7 @@ def standard_attacker(train: Examples, dev: Examples, seed: int) -> Guess:
 
 
 def within_class(guess: Guess, task: Task) -> Floats:
-    """Its logits, less what it gives each class as a whole: it learnt the skew, which is no help."""
+    """Its logits, less what it gives each class as a whole: the skew that it learnt is no help."""
     train, sizes = task.train, task.train.cell_sizes
     means = means_by(guess(train.features), train.cells, sizes.size).reshape(*sizes.shape, -1)
     centres = means.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1, keepdims=True), 1)

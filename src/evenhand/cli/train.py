@@ -86,7 +86,8 @@ def _figures(summary: dict[str, Any]) -> list[Table | Paragraph]:
             f"In percent, on {test['rows']:,} test rows. Always giving one answer is "
             f"{percent(floors['constant_accuracy'])} accurate, noise alone would cost "
             f"{percent(test['gap_noise_floor'])} of fairness, and the label alone leaks "
-            f"{percent(floors['label_only'])}. Within a class, chance is {percent(floors['chance'])}.",
+            f"{percent(floors['label_only'])}. Within a class, chance is "
+            f"{percent(floors['chance'])}.",
             small=True,
         ),
     ]

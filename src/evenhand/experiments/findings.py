@@ -60,8 +60,8 @@ def _representational(summary: dict[str, Any], best: dict[str, Any], plain: dict
     floors, what = summary["floors"], " and ".join(summary["data"]["attributes"])
     if best["leakage_within_class"] is None:
         return (
-            f"An attacker reads {what} from its hidden layer in {percent(best['leakage'])} of those "
-            f"rows, where the label alone gives {percent(floors['label_only'])}."
+            f"An attacker reads {what} from its hidden layer in {percent(best['leakage'])} of "
+            f"those rows, where the label alone gives {percent(floors['label_only'])}."
         )
     before = "" if best is plain else f"ce: {percent(plain['leakage_within_class'])}; "
     figures = (

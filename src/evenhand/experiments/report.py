@@ -99,7 +99,8 @@ def _ranking(summary: Summary) -> list[Block]:
         "both. Leakage is how often the standard attacker reads the group (the label alone: "
         f"{percent(floors['label_only'], sign='')}). In class is how well the strongest of a panel "
         f"reads it among rows of one class (chance: {percent(floors['chance'], sign='')}; with "
-        f"shuffled groups: {percent(floors['shuffled'], sign='')}). Lower is better for these three."
+        f"shuffled groups: {percent(floors['shuffled'], sign='')}). Lower is better for "
+        "these three."
     )
     if any(result["status"] == "collapsed" for result in results):
         legend += f" A method has collapsed if {COLLAPSE}."

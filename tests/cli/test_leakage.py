@@ -1,0 +1,93 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import near, reviews, skewed_table, write_csv
+
+import evenhand
+
+LEAKAGE = "leakage t.csv --group group --features f.npy"
+
+
+def given(rows=400, **changes):
+    table, features = skewed_table(rows)
+    write_csv(table | changes)
+    np.save("f.npy", features)
+    return table, features
+
+
+def test_floors_of_a_tiny_table_in_which_label_and_group_are_independent(run):
+    write_csv(reviews(36) | {"split": ["train"] * 18 + ["dev"] * 9 + ["test"] * 9})
+    options = "--text text --label label --group group --split split --encoder tfidf --json"
+    summary = run(f"leakage t.csv {options}").json
+    assert [summary["chance"], summary["label_only"]] == near([1 / 3, 1 / 3])
+    assert len(summary["attackers"]) == 10
+    assert any("says little" in note for note in summary["notes"])
+
+
+def test_the_page_shows_the_attackers_and_two_maps_and_keeps_names_as_text(run):
+    table, _ = given()
+    write_csv(table | {"group": np.array(["<b>x</b>", "_$y$"])[table["group"]]})
+    summary = run(LEAKAGE, "--label=label", "--split=split", "--out=r.html", "--json").json
+    page = Path("r.html").read_text()
+    assert summary["leaks"]
+    assert summary["shuffled"] < 0.7 < 0.95 < summary["leakage_within_class"]
+    assert page.count("<figure") == 2
+    assert all(part in page for part in ("&lt;b&gt;x", "_$y$", "boosted trees", "no proof"))
+    assert not re.search("<b>|<script", page)
+
+
+def test_crossed_groups_without_a_label_or_a_split(run):
+    given()
+    summary = run(LEAKAGE, "--group=label", "--json").json
+    assert (summary["chance"], summary["label_only"]) == (near(1 / 4), None)
+    assert summary["leakage_within_class"] > 0.6
+
+
+def test_a_hidden_group_is_called_hidden():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(2, size=600)
+    features = rng.normal(size=(600, 4))
+    features[:, 0] = features[:, 1] + (groups + rng.normal(size=600) / 4) / 1000
+    result = evenhand.leakage(features, sensitive_features=groups)
+    assert result.leakage < 0.65 < 0.9 < result.leakage_within_class
+    assert "hidden from the standard attacker" in repr(result)
+    assert len(result.to_frame()) == 10
+
+
+@pytest.mark.parametrize("signal", [0, 1])
+def test_constant_duplicate_and_too_many_columns_give_a_finite_answer_with_notes(run, signal):
+    _, features = given(120)
+    noise = np.random.default_rng(0).normal(size=(120, 100))
+    np.save("f.npy", signal * np.hstack([features, features, noise, np.ones((120, 2))]))
+    summary = run(LEAKAGE, "--label=label", "--split=split", "--out=r.html", "--json").json
+    notes = " ".join(summary["notes"])
+    assert summary["leaks"] == bool(signal)
+    assert "are constant" in notes
+    assert "more columns (110) than training rows (60)" in notes
+    assert ("4 of 110 columns duplicate" in notes) == bool(signal)
+
+
+def test_a_class_with_too_few_rows_of_a_group_is_named(run):
+    table, _ = given(600)
+    table["label"][:40], table["group"][:40] = 2, np.arange(40) < 4
+    write_csv(table)
+    summary = run(LEAKAGE, "--label=label", "--split=split", "--json").json
+    assert summary["classes_left_out"] == ["2"]
+    assert "leaves out the class 2" in summary["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "features", "cause"),
+    [
+        ({"group": [1] * 400}, np.ones((400, 2)), "only one group"),
+        ({}, np.ones((399, 2)), "399 rows"),
+        ({}, np.full((400, 2), np.nan), "NaN"),
+        ({"group": [0, 1] * 200, "label": [0, 1] * 200}, np.eye(400), "No class has enough rows"),
+    ],
+)
+def test_bad_input_names_its_cause(run, changes, features, cause):
+    given(**changes)
+    np.save("f.npy", features)
+    assert cause in run(LEAKAGE, "--label=label").error
