@@ -66,7 +66,7 @@ def at_scale():
     unit = 1 if sys.platform == "darwin" else 1024
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
     print(
-        f"257,000 rows, 28 classes: {seconds:.0f} s, {gigabytes:.2f} GB, finds {found.reading.value:.1%}"
+        f"257,000 rows, 28 classes: {seconds:.0f} s, {gigabytes:.2f} GB, {found.reading.value:.1%}"
     )
     return gigabytes < MOST_GIGABYTES
 
@@ -79,9 +79,7 @@ def claims_a_leak(seed):
 def when_nothing_leaks():
     runs = joblib.Parallel(-1)(map(joblib.delayed(claims_a_leak), range(NULL_RUNS)))
     claims, mean = np.mean(runs, axis=0)
-    print(
-        f"{NULL_RUNS} runs in which nothing leaks: {claims:.1%} claim a leak; the mean is {mean:.1%}"
-    )
+    print(f"{NULL_RUNS} runs in which nothing leaks: {claims:.1%} claim a leak; mean {mean:.1%}")
     return claims <= 0.05
 
 

@@ -71,9 +71,8 @@ def test_a_faint_group_fools_the_standard_attacker():
 
 def test_trees_find_a_pattern_that_no_moment_shows():
     features, labels, groups = planted(nothing)
-    features[:, 5] = np.where(
-        groups, np.sign(features[:, 5]) * 2, 2 * features[:, 4] / features[:, 4].std()
-    )
+    noise = np.random.default_rng(1).normal(size=ROWS)
+    features[:, 5] = np.where(groups, np.sign(noise), noise)  # the same mean and variance
     found = attack(*splits(features, labels, groups), 0)
     assert (found.strongest.name, found.reading.value > 0.9) == ("trees", True)
 

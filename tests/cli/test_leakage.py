@@ -39,7 +39,7 @@ def test_the_page_shows_the_attackers_and_two_maps_and_keeps_names_as_text(run):
 
 
 def test_crossed_groups_without_a_label_or_a_split(run):
-    given()
+    given(1000)
     summary = run(LEAKAGE, "--group=label", "--json").json
     assert (summary["chance"], summary["label_only"]) == (near(1 / 4), None)
     assert summary["leakage_within_class"] > 0.6

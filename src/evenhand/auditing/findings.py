@@ -10,7 +10,7 @@ import pyarrow as pa
 from evenhand.auditing.counted import Entry
 from evenhand.auditing.rows import Rows
 from evenhand.auditing.views import Group, describe
-from evenhand.data.levels import MISSING
+from evenhand.data.levels import MISSING, key_of
 from evenhand.messages import count, percent, quoted
 from evenhand.metrics.rates import ALPHA
 
@@ -105,7 +105,7 @@ def _contrast(summary: Summary, entries: Sequence[Entry]) -> Entry:
     others = [item["group"] for item in view["groups"] if item["group"] != entry["group"]]
     claim = _CLAIMS[metric].format(
         who=_who(entry["group"], view["identity"]),
-        what=quoted(entry["class"]),
+        what=_class_name(summary, entry["class"]),
         way="more" if (entry["difference"] > 0) != misses else "less",
     )
     rest = describe(others[0]) if len(others) == 1 and not view["identity"] else "all other rows"
@@ -126,6 +126,13 @@ def _contrast(summary: Summary, entries: Sequence[Entry]) -> Entry:
         more = f" and {count(len(same_way) - 1, 'more group')}" if same_way[1:] else ""
         sentence += f" The same holds for {first}{more}."
     return _finding(summary, entry, sentence)
+
+
+def _class_name(summary: Summary, name: str | None) -> str:
+    """A bare 1 tells a reader nothing."""
+    if summary["label"] in (None, "y_true") or not key_of(name).isdecimal():
+        return quoted(name)
+    return quoted(f"{summary['label']} = {name}")
 
 
 def _who(group: Group, is_identity: bool) -> str:

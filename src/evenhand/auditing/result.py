@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from evenhand.auditing.gate import Condition
-from evenhand.auditing.report import lead, page
+from evenhand.auditing.report.pages import lead, page
 from evenhand.auditing.rows import Columns
 from evenhand.auditing.summary import summarise
 from evenhand.data.levels import attribute_columns
@@ -59,13 +59,13 @@ class Audit:
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """One row per model, group, class and metric: a "pandas", "polars" or "pyarrow" frame."""
-        from evenhand.auditing.tables import rates_table
+        from evenhand.auditing.report.flat import rates_table
 
         return to_frame(rates_table(self._summary), backend)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the page (.html), all figures (.json), or the rates (.csv and other tables)."""
-        from evenhand.auditing.tables import REPORT_FORMATS, rates_table
+        from evenhand.auditing.report.flat import REPORT_FORMATS, rates_table
         from evenhand.data.writing import write_table
         from evenhand.display.html import to_html
 

@@ -44,7 +44,10 @@ class Ranked:
     @cached_property
     def thresholds(self) -> Floats:
         low, high = (0, 1) if self.are_probabilities else (self.scores.min(), self.scores.max())
-        return np.linspace(low, high, _THRESHOLDS).round(12)
+        steps = np.linspace(low, high, _THRESHOLDS).round(12)
+        if sum(len(side.values) for side in self.everyone) <= 2 * _THRESHOLDS:  # such as deciles
+            steps = np.unique(self.scores)
+        return steps if self.rows.threshold is None else np.union1d(steps, [self.rows.threshold])
 
     def measure(self, counted: Counted) -> tuple[list[Entry], list[Entry]]:
         """More entries for `rates`, and each group's curves."""

@@ -64,11 +64,11 @@ def audit(
         seed: Seeds the resampling.
     """
     from evenhand.auditing.gate import Condition
-    from evenhand.auditing.report import terminal_blocks
+    from evenhand.auditing.report.flat import REPORT_FORMATS
+    from evenhand.auditing.report.pages import terminal_blocks
     from evenhand.auditing.result import Audit
     from evenhand.auditing.rows import Columns
     from evenhand.auditing.summary import summarise
-    from evenhand.auditing.tables import REPORT_FORMATS
     from evenhand.data.reading import read_table
 
     conditions = [Condition.parse(condition) for condition in fail_if or ()]

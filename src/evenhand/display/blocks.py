@@ -98,7 +98,7 @@ class Lines:
     x_label: str
     y_label: str
     x: Sequence[float]
-    series: Sequence[tuple[str, Sequence[float]]]
+    series: Sequence[tuple[str, Sequence[float | None]]]
     mark: float | None = None
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -59,7 +60,9 @@ def _draw_lines(figure: Figure, block: Lines) -> None:
     figure.set_layout_engine("constrained")
     axes = figure.add_subplot()
     lines = [
-        axes.plot(block.x, values, color=colour, linestyle=dashes, linewidth=1.8)[0]
+        axes.plot(
+            block.x, np.array(values, dtype=float), color=colour, linestyle=dashes, linewidth=1.8
+        )[0]
         for (_, values), (colour, dashes) in zip(block.series, itertools.cycle(_PENS))
     ]
     if block.mark is not None:

@@ -1,11 +1,12 @@
-"""An audit's summary as blocks, for the page and the terminal. Nothing is computed here."""
+"""What the page and the terminal show, and in what order."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from evenhand.auditing.counted import Entry
 from evenhand.auditing.findings import is_clear
-from evenhand.auditing.sections import Section, p_value, points
+from evenhand.auditing.report import plots, tables
+from evenhand.auditing.report.section import Section, Views, p_value, points
 from evenhand.display.blocks import Block, Bullets, Folded, Heading, Lead, Page, Paragraph, Table
 from evenhand.messages import count, percent, quoted
 from evenhand.metrics.rates import FEW_ROWS
@@ -17,8 +18,9 @@ _TERMINAL_VIEWS = 3
 
 _KEY = (
     f"Figures are in percent. * marks a rate over fewer than {FEW_ROWS} rows. Noise is the mean "
-    "difference that equal rates would show on this many rows. Each p is corrected for all the "
-    "tests of the report; a large one means not detected, never fair."
+    "difference that equal rates would show on this many rows. Each p weighs all groups by "
+    "size, not just the two ends, and is corrected for all the tests of the report; a "
+    "large one means not detected, never fair."
 )
 
 
@@ -43,7 +45,7 @@ def terminal_blocks(summary: Summary) -> list[Block]:
     blocks += [*_examples(summary["findings"][:2]), *_overview(summary)]
     section = Section(summary, summary["models"][0]["prediction"])
     for views in section.chapters()[:_TERMINAL_VIEWS]:
-        blocks += [Heading(section.title(views)), *section.tables(views)]
+        blocks += [Heading(section.title(views)), *_chapter_in_brief(section, views)]
     return [*blocks, Paragraph(_KEY, small=True), *_conditions(summary)]
 
 
@@ -57,12 +59,42 @@ def page(summary: Summary) -> Page:
     blocks += [Heading("Overall"), *_overview(summary), Paragraph(_KEY, small=True)]
     for number, model in enumerate(summary["models"]):
         section = Section(summary, model["prediction"])
-        own = [block for views in section.chapters() for block in section.blocks(views)]
+        own = [block for views in section.chapters() for block in _chapter(section, views)]
         blocks += [Folded(f"The groups under {model['prediction']}", own)] if number else own
     blocks += [Heading("What was measured"), Bullets([*summary["notes"], *_scope(summary)])]
     models = ", ".join(model["prediction"] for model in summary["models"])
     subtitle = f"{count(summary['rows'], 'row')}, audited by evenhand {summary['evenhand']}."
     return Page(f"Audit of {models}", subtitle, blocks)
+
+
+def _chapter_in_brief(section: Section, views: Views) -> list[Block]:
+    groups, rates = section.groups(views), section.main_rates(views)
+    shown = section.furthest(groups, rates)
+    blocks: list[Block] = [tables.rate_table(section, shown, rates)]
+    if len(shown) < len(groups):
+        blocks.append(Paragraph(f"The {len(shown)} furthest out of {len(groups)}.", small=True))
+    return blocks + tables.criteria(section, views)
+
+
+def _chapter(section: Section, views: Views) -> list[Block]:
+    """With many groups or classes, those furthest out are shown and the rest are folded away."""
+    groups, rates = section.groups(views), section.main_rates(views)
+    crossed = len(views[0]["attributes"])
+    blocks: list[Block] = [Heading(section.title(views))]
+    if crossed == 2:
+        blocks += plots.heat_maps(section, views[0], rates)
+    else:
+        blocks += plots.intervals(section, groups, rates)
+    blocks += tables.criteria(section, views)
+    all_rates = section.main_rates(views, 1 + len(section.summary["classes"]))
+    folded: list[Block] = [tables.rate_table(section, groups, all_rates)]
+    shown = section.furthest(groups, rates) if crossed == 1 else []
+    if shown:
+        blocks += plots.curves(section, views, groups) + tables.score_table(section, shown)
+        blocks += tables.skew(section, views)
+    if len(shown) < len(groups):
+        folded += tables.score_table(section, groups)
+    return [*blocks, Folded("The figures of every group", folded)]
 
 
 def _examples(findings: Sequence[Entry]) -> list[Block]:
