@@ -32,7 +32,9 @@ def test_predictions_keep_the_type_of_the_labels_through_saving(values):
     assert np.mean(predictions == labels) > 0.95
 
 
-@pytest.mark.parametrize("method", ["ce", "gate", "offsets", [Inlp(iterations=2), "leace"]])
+@pytest.mark.parametrize(
+    "method", ["ce", "gate", "offsets", "scrub", [Inlp(iterations=2), "leace"]]
+)
 def test_a_loaded_model_is_the_saved_one(method):
     model = fitted(method)
     model.save("m")

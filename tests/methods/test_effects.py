@@ -41,6 +41,7 @@ def plain():
         "balanced",
         "gate",
         "leace",
+        "scrub",
         "offsets",
         "balanced+inlp",
         methods.FairBatch(strength=0.1),

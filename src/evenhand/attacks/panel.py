@@ -110,8 +110,8 @@ class _Panel:
     def __init__(self, train: Examples, dev: Examples, test: Examples | None, seed: int) -> None:
         self.guess = standard_attacker(train, dev, seed)
         cells = Cells.of(train, dev)
-        train, self.dev = train.take(_sample(train)), dev.take(_sample(dev))
-        self.rows = np.arange(0) if test is None else _sample(test)
+        train, self.dev = train.take(train.sample(MOST_ROWS)), dev.take(dev.sample(MOST_ROWS))
+        self.rows = np.arange(0) if test is None else test.sample(MOST_ROWS)
         self.test = (dev if test is None else test).take(self.rows)
         target = self.dev.joined(self.test)
         task = Task(train, target, seed)
@@ -131,33 +131,18 @@ class _Panel:
                     self.on_dev[Attacker(name, rows)] = max(values)
 
 
-def _places(rows: Examples) -> Codes:
-    """Each row's place in a fixed shuffle of its cell."""
-    places = np.empty(len(rows), dtype=np.int64)
-    rng = np.random.default_rng(0)
-    for own in rows.rows_by_cell():
-        places[own] = rng.permutation(len(own))
-    return places
-
-
-def _sample(rows: Examples) -> Codes:
-    """At most `MOST_ROWS`, of the classes and groups that occur in training."""
-    known = np.flatnonzero(rows.is_known)
-    return known[np.sort(np.argsort(_places(rows.known()), kind="stable")[:MOST_ROWS])]
-
-
 def _cross_fit(
     scored: Examples, extra: Examples | None, names: Sequence[str], seed: int
 ) -> dict[str, list[Floats]]:
     """Each fold's scores, from attackers trained on the other folds and on `extra`."""
-    folds = (_places(scored) + scored.cells) % _FOLDS
+    folds = (scored.places() + scored.cells) % _FOLDS
     scores: dict[str, list[Floats]] = {}
     for fold in np.unique(folds) if names else ():
         train = scored.take(folds != fold)
         train = train if extra is None else train.joined(extra)
         if len(train) < 2:
             continue
-        task = Task(train.take(_sample(train)), scored.take(folds == fold), seed)
+        task = Task(train.take(train.sample(MOST_ROWS)), scored.take(folds == fold), seed)
         for name in names:
             variants = list(ATTACKERS[name](task))
             blank = [np.zeros((len(scored), scored.n_groups)) for _ in variants]

@@ -42,9 +42,9 @@ def compare(
 
     Args:
         table: Texts, labels and groups. Without it, a demo runs on synthetic data.
-        methods: Separated by commas, and combined with +. By default all of ce, gate, balanced,
-            fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp, leace,
-            offsets and rba.
+        methods: Separated by commas, and combined with +. By default all of ce, scrub, gate,
+            balanced, fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp,
+            leace, offsets and rba.
         seeds: How many seeds each method's best setting is repeated over.
         goal: What to lower. dto is the distance from perfect accuracy and no gap; leakage is
             the leakage within class, and is slow, as every trial faces the attackers.

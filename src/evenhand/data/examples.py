@@ -60,6 +60,19 @@ class Examples:
         """The rows of each cell, in the order of the flattened `cell_sizes`."""
         return np.split(np.argsort(self.cells, kind="stable"), np.cumsum(self.cell_sizes)[:-1])
 
+    def places(self) -> Codes:
+        """Each row's place in a fixed shuffle of its cell."""
+        places = np.empty(len(self), dtype=np.int64)
+        rng = np.random.default_rng(0)
+        for rows in self.rows_by_cell():
+            places[rows] = rng.permutation(len(rows))
+        return places
+
+    def sample(self, most: int) -> Codes:
+        """The positions of at most so many known rows. The largest cells give way first."""
+        first = np.argsort(self.known().places(), kind="stable")[:most]
+        return np.flatnonzero(self.is_known)[np.sort(first)]
+
     def balancing_weights(self) -> NDArray[np.float64]:
         """Row weights, of mean 1, under which the groups weigh the same within each class."""
         sizes = self.cell_sizes

@@ -16,6 +16,7 @@ from evenhand.methods.inlp import Inlp
 from evenhand.methods.leace import Leace
 from evenhand.methods.offsets import Offsets
 from evenhand.methods.rba import Rba
+from evenhand.methods.scrub import Scrub
 
 __all__ = [
     "Adv",
@@ -33,4 +34,5 @@ __all__ = [
     "Method",
     "Offsets",
     "Rba",
+    "Scrub",
 ]

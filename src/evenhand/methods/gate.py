@@ -7,6 +7,8 @@ from evenhand.methods.balanced import CHOOSES_ROWS, Balanced, FixedPlan
 from evenhand.methods.base import Hooks, Method, Run
 from evenhand.network import Network
 
+SHAPES_NETWORK = "shape the network"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gate(Method):
@@ -14,7 +16,7 @@ class Gate(Method):
 
     name: ClassVar[str] = "gate"
     summary: ClassVar[str] = "gives each group layers of its own, and balances the rows"
-    claims: ClassVar[frozenset[str]] = frozenset({CHOOSES_ROWS, "shape the network"})
+    claims: ClassVar[frozenset[str]] = frozenset({CHOOSES_ROWS, SHAPES_NETWORK})
     needs_groups: ClassVar[bool] = True
 
     def start(self, run: Run) -> Hooks:

@@ -21,12 +21,13 @@ from evenhand.methods.inlp import Inlp
 from evenhand.methods.leace import Leace
 from evenhand.methods.offsets import Offsets
 from evenhand.methods.rba import Rba
+from evenhand.methods.scrub import Scrub
 
 # In the order of their hooks, which is also the order of the parts of a combination.
 BUILT_IN: dict[str, type[Method]] = {
     method.name: method
     for method in (
-        *(Ce, Gate, Balanced, FairBatch),
+        *(Ce, Scrub, Gate, Balanced, FairBatch),
         *(Adv, EoGlb, EoCla, ConDp, ConEo, AdvOutput),
         *(Inlp, Leace, Offsets, Rba),
     )
