@@ -36,7 +36,7 @@ _PRONOUNS = {"female": "She", "male": "He"}
 _TYPICAL_TASK, _TYPICAL_PASTIME = 0.65, 0.75
 
 
-def synthetic_profiles(rows: int = 4500, *, seed: int = 0) -> dict[str, list[str]]:
+def synthetic_profiles(rows: int = 3000, *, seed: int = 0) -> dict[str, list[str]]:
     """The columns `text`, `job` and `gender`."""
     rng = np.random.default_rng(seed)
 

@@ -30,7 +30,7 @@ class Scrub(Method):
     summary: ClassVar[str] = (
         "erases the group, narrows the hidden layer and matches the groups in it"
     )
-    grid: ClassVar[dict[str, Axis]] = {"strength": Axis((1.0, 3.0, 10.0), 3.0)}
+    grid: ClassVar[dict[str, Axis]] = {"strength": Axis((1.0, 2.0, 4.0), 2.0)}
     claims: ClassVar[frozenset[str]] = frozenset({CHOOSES_ROWS, SHAPES_NETWORK})
 
     strength: float | None = None
