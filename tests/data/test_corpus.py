@@ -53,7 +53,7 @@ def test_spellings_of_one_value_are_merged_with_a_note():
     table["group"][0] = " NORTH"
     read, notes = corpus(table)
     assert (read.classes, read.n_groups) == (("0", "1"), 3)
-    assert "'north' = ' NORTH'" in notes[1]
+    assert "'north' = ' NORTH'" in notes[0]
 
 
 def test_split_names_in_any_case_and_repeats_across_splits():

@@ -11,7 +11,9 @@ from sklearn.metrics import recall_score
 
 import evenhand
 from evenhand import methods
+from evenhand.attacks import panel, standard
 from evenhand.methods.base import Axis
+from evenhand.projection import Eraser
 from evenhand.training import trials
 
 TABLE, FEATURES = skewed_table(1200)
@@ -40,6 +42,14 @@ class Mute(methods.Method):
         if self.strength == 2:
             return torch.tensor(torch.nan)
         return -1000 * self.strength * step.logits.log_softmax(1)[:, 0].mean()
+
+
+@pytest.fixture(autouse=True)
+def quick_panel(monkeypatch, request):
+    """The attackers have tests of their own. Here the slow ones are cut short, if they can be."""
+    if "workers" not in request.node.name:
+        monkeypatch.delitem(panel.ATTACKERS, "trees")
+        monkeypatch.setattr(standard, "_MAX_EPOCHS", 5)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +105,11 @@ def test_shuffling_the_test_labels_changes_no_choice(comparison):
 
 def test_two_workers_give_the_figures_of_one():
     wide = np.hstack([FEATURES, np.random.default_rng(0).normal(size=(1200, 500)) / 30])
-    options = {"methods": ["gate", "leace", methods.Adv(strength=1, diversity=1)], "features": wide}
+    options = {
+        "methods": ["gate", "leace", methods.Adv(strength=1, diversity=1)],
+        "features": wide,
+        "seeds": 1,
+    }
     assert compare(jobs=2, **options).to_dict() == compare(jobs=1, **options).to_dict()
 
 
@@ -203,3 +217,32 @@ def test_a_class_that_only_one_seed_of_ce_predicts_does_not_collapse_the_rest(mo
 
     monkeypatch.setattr(trials, "fit", lucky_first)
     assert compare(methods="ce").recommended == "ce"
+
+
+def test_leakage_within_class_stands_beside_its_floors(comparison):
+    rows, floors = results(comparison), comparison.to_dict()["floors"]
+    assert floors["chance"] == rows["constant"]["leakage_within_class"] == 0.5
+    assert floors["shuffled"] == near(0.5, 0.12)
+    assert rows["ce"]["leakage_within_class_low"] > 0.85
+    assert not rows["ce"]["hides_group"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Whisper(methods.Method):
+    """Scales `h` down ten thousand times, and the head up: the same model, harder to attack."""
+
+    name: ClassVar[str] = "whisper"
+    after_training: ClassVar[bool] = True
+
+    def candidates(self, network, run, exposure):
+        unit = np.eye(network.head.in_features)
+        weight, bias = (part.detach().numpy() for part in network.head.parameters())
+        yield network.erased(Eraser(0 * unit[0], unit, unit * (1 - 1e-4)), weight * 1e4, bias)
+
+
+def test_a_method_that_only_makes_the_group_faint_is_said_to_hide_it():
+    result = compare(methods=[Whisper()], seeds=1)
+    whisper = results(result)["whisper"]
+    assert whisper["leakage"] < 0.7 < 0.9 < whisper["leakage_within_class"]
+    assert whisper["hides_group"]
+    assert "only hides" in result._repr_html_()

@@ -32,9 +32,11 @@ class Examples:
         )
 
     def joined(self, other: "Examples") -> "Examples":
-        names = ("features", "labels", "groups")
         return replace(
-            self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in names}
+            self,
+            features=np.concatenate([self.features, other.features]),
+            labels=np.concatenate([self.labels, other.labels]),
+            groups=np.concatenate([self.groups, other.groups]),
         )
 
     @property

@@ -6,6 +6,7 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -87,7 +88,12 @@ def _draw_dots(figure: Figure, block: Dots) -> None:
             p for *p, name in zip(block.x, block.y, block.names, strict=True) if name in members
         ]
         if points:
-            style = {"color": colour, "markersize": 3.2, "alpha": 0.7, "markeredgewidth": 0}
+            style: dict[str, Any] = {
+                "color": colour,
+                "markersize": 3.2,
+                "alpha": 0.7,
+                "markeredgewidth": 0,
+            }
             axes.plot(*zip(*points, strict=True), marker, label=f" {_cut(label, 20)}", **style)
     axes.set_axis_off()
     title = _cut(block.title, 60)

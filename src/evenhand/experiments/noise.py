@@ -72,7 +72,7 @@ def _resample(runs: Sequence[Scored], test: Examples) -> Floats:
     rng = np.random.default_rng(0)
     figures = np.empty((len(runs), len(_FIGURES), _DRAWS))
     for start in range(0, _DRAWS, _DRAWS_AT_ONCE):
-        counts = rng.multinomial(len(test), sizes / len(test), size=_DRAWS_AT_ONCE) * 1.0
+        counts = rng.multinomial(len(test), sizes / len(test), size=_DRAWS_AT_ONCE).astype(float)
         rows, attacked = by_cell(counts), by_cell(counts * patterns[:, 0])
         for index, own in enumerate(figures[:, :, start : start + _DRAWS_AT_ONCE]):
             recalls = Recalls(by_cell(counts * patterns[:, 1 + 2 * index]), rows)
