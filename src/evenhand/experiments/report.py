@@ -38,7 +38,7 @@ SYNTHETIC = "Synthetic data with a planted stereotype: these figures describe no
 
 def terminal_blocks(summary: Summary) -> list[Block]:
     notice = [Paragraph(SYNTHETIC)] if summary["synthetic"] else []
-    return [*notice, *_ranking(summary), Lead(summary["finding"]), *_saved(summary)]
+    return [*notice, *_ranking(summary), Lead(summary["finding"]), *_saved(summary), *_alternative(summary)]
 
 
 def page(summary: Summary) -> Page:
@@ -48,6 +48,7 @@ def page(summary: Summary) -> Page:
     blocks = [
         Lead(summary["finding"]),
         *_saved(summary),
+        *_alternative(summary),
         *_plots(summary),
         *_rates(summary),
         Heading("Every method"),
@@ -123,6 +124,30 @@ def _saved(summary: Summary) -> list[Block]:
             f"dev. Its own test figures are accuracy {percent(model['accuracy'])}, fairness "
             f"{percent(model['fairness'])} and leakage within class "
             f"{percent(model['leakage_within_class'])}."
+        )
+    ]
+
+
+def _alternative(summary: Summary) -> list[Block]:
+    """The goal looks at one kind of fairness. Say so where another method wins the other kind."""
+    rows = [
+        result
+        for result in summary["results"]
+        if result["status"] == "ok" and not result["needs_groups"]
+        if result["leakage_within_class"] is not None and result["dto"] is not None
+    ]
+    best = next((result for result in rows if result["method"] == summary["recommended"]), None)
+    if best is None:
+        return []
+    other = min(rows, key=lambda result: result["leakage_within_class"])
+    if other["leakage_within_class_high"] >= best["leakage_within_class_low"]:
+        return []
+    return [
+        Paragraph(
+            f"If the hidden layer matters too: on test, {other['method']} leaks least within class "
+            f"({percent(other['leakage_within_class'])}), at a DTO of "
+            f"{percent(other['dto'], sign='')} against {percent(best['dto'], sign='')} for "
+            f"{best['method']}. To choose by leakage, on dev, use --goal leakage."
         )
     ]
 
