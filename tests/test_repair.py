@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import near, skewed
 from sklearn.linear_model import LogisticRegression
@@ -88,3 +89,15 @@ def test_rba_takes_back_amplification(biased):
 def test_bad_scores_are_refused(scores, labels, message):
     with pytest.raises(InputError, match=message):
         repair.offsets(scores, labels, sensitive_features=GROUPS)
+
+
+def test_the_order_of_the_columns_is_read_from_names_or_questioned(biased, caplog):
+    scores, labels, groups = biased[1]
+    plain = repair.offsets(scores, labels, sensitive_features=groups)
+    frame = pd.DataFrame(scores, columns=list("abc"))[list("cab")]
+    assert repair.offsets(frame, labels, sensitive_features=groups).values == near(plain.values)
+    assert "run against" not in caplog.text
+    repair.offsets(frame.to_numpy(), labels, sensitive_features=groups)
+    assert "run against" in caplog.text
+    with pytest.raises(InputError, match="unclear which"):
+        repair.offsets(SCORES, list("hshshs"), sensitive_features=GROUPS)

@@ -62,7 +62,7 @@ def test_criteria_over_crossed_groups_are_fairlearns(seed):
     names = {
         "selection_rate": "demographic_parity",
         "tpr": "equal_opportunity",
-        "odds": "equalized_odds",
+        "equalised_odds": "equalized_odds",
     }
     for (metric, name), kind in itertools.product(names.items(), ("difference", "ratio")):
         theirs = getattr(fairlearn, f"{name}_{kind}")(

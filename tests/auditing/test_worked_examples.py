@@ -78,7 +78,9 @@ def test_the_bootstrap_gives_the_standard_error_of_a_difference():
 
 
 def test_conditional_tests_and_noise_floors(patients):
-    tpr, fpr, odds = (pick(patients["criteria"], metric)[0] for metric in ("tpr", "fpr", "odds"))
+    tpr, fpr, odds = (
+        pick(patients["criteria"], metric)[0] for metric in ("tpr", "fpr", "equalised_odds")
+    )
     assert [tpr["p_value"], tpr["noise_floor"], fpr["p_value"]] == near(
         [0.148607, 0.144747, 0.002978]
     )

@@ -37,7 +37,7 @@ def test_an_empty_denominator_is_null_and_its_class_is_left_out(run):
 
 
 def test_one_group_has_no_gap_and_a_condition_on_it_is_refused(run):
-    table("1 1 x; 0 1 x")
+    table("1 1 x; 0 0 x")
     summary = run(AUDIT, "--json").json
     assert summary["gap"] is None
     assert summary["notes"] == ["The gap is undefined: there is only one group."]
@@ -303,3 +303,40 @@ def test_a_rare_group_has_a_wide_interval_and_a_gap_under_its_noise_floor(run):
     assert values(summary, "tpr", key="few_rows") == {"x": True, "y": True}
     assert [summary["gap_noise_floor"], summary["gap_p_value"]] == near([0.294372, 1])
     assert summary["findings"] == []
+
+
+def test_scores_and_predictions_are_paired_by_name():
+    labels = np.arange(8) % 2
+    answers = {"good": labels, "bad": 1 - labels}
+    summary = audited((labels, answers, np.arange(8) // 4), y_score=dict(reversed(answers.items())))
+    assert [(m["accuracy"], m["auc"]) for m in summary["models"]] == [(1, 1), (0, 0)]
+
+
+def test_training_labels_are_folded_like_the_audited_ones():
+    labels, predictions, groups = JOBS
+    options = {"y_score": predictions == 0, "positive": 0, "sensitive_features": groups}
+    own, same = (
+        [e["value"] for e in evenhand.audit(labels, train=t, **options).to_dict()["amplification"]]
+        for t in (None, (labels, groups))
+    )
+    assert min(own) > 0.05
+    assert same == near(own)
+
+
+def test_a_gate_says_what_it_could_not_check(run):
+    table("1 1 x; 1 1 y; 1 0 z")
+    ran = run(AUDIT, "--fail-if", "predictive_parity_difference>0.05")
+    assert "could not be checked for 1 of" in ran.err
+    table("1 1 x; 0 1 x")
+    assert "undefined" in run(AUDIT, "--fail-if", "findings>0").error
+    table("1 55% x; 0 20% y", "label score group")
+    assert "write 0.5 for 50%" in run(SCORED, "--threshold=50").error
+
+
+def test_a_closed_pipe_is_never_a_pass(run, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    jobs()
+    monkeypatch.setattr(sys.modules["evenhand.cli.audit"], "to_json", closed)
+    assert run(AUDIT, "--json", "--fail-if", "gap>0.1").status == 141

@@ -91,3 +91,30 @@ def test_bad_input_names_its_cause(run, changes, features, cause):
     given(**changes)
     np.save("f.npy", features)
     assert cause in run(LEAKAGE, "--label=label").error
+
+
+def test_copies_of_a_row_are_not_a_leak():
+    rng = np.random.default_rng(0)
+    features, groups = rng.normal(size=(400, 20)), rng.integers(2, size=400)
+    result = evenhand.leakage(features.repeat(3, axis=0), sensitive_features=groups.repeat(3))
+    summary = result.to_dict()
+    assert not result.leaks
+    assert summary["leakage_within_class_high"] - summary["leakage_within_class_low"] > 0.2
+
+
+def test_features_of_few_values_are_categories_and_not_copies():
+    groups = np.arange(400) % 2
+    assert evenhand.leakage(groups[:, None], sensitive_features=groups).leakage_within_class == 1
+    assert (
+        evenhand.leakage(np.ones((400, 3)), sensitive_features=groups).leakage_within_class == 0.5
+    )
+
+
+def test_a_leak_is_not_denied_because_dev_is_too_small_to_pick_an_attacker():
+    groups = np.arange(800) % 2
+    features = np.random.default_rng(0).normal(size=(800, 4)) * (1 + 3 * groups[:, None])
+    split = np.repeat(["train", "dev", "test"], [500, 1, 299])
+    result = evenhand.leakage(features, sensitive_features=groups, split=split)
+    assert result.leaks
+    assert "Dev picked badly" in repr(result)
+    assert "Mark more rows as dev" in result.to_dict()["notes"][-1]

@@ -90,7 +90,10 @@ def attack(
         scores = {"train": panel.on_test, "unseen": _cross_fit(scored, panel.dev, names, seed)}
         # Two folds that agree by luck each vouch for the other, so luck counts up to twice.
         others = len(scored) * (1 - 1 / _FOLDS)
-        inflation = {"train": 1.0, "unseen": 1 + others / (others + len(panel.dev))}
+        copies = np.bincount(scored.originals())[
+            scored.originals()
+        ].mean()  # and a copy adds nothing
+        inflation = {"train": copies, "unseen": copies * (1 + others / (others + len(panel.dev)))}
         right = {a: cells.right(scores[a.rows][a.name][panel.best[a]], scored) for a in wanted}
         readings = {a: cells.read(right[a], scored, inflation[a.rows]) for a in wanted}
     return Attack(exposed, cells, panel.rows, right[strongest], strongest, readings, panel.on_dev)
@@ -135,17 +138,20 @@ def _cross_fit(
     scored: Examples, extra: Examples | None, names: Sequence[str], seed: int
 ) -> dict[str, list[Floats]]:
     """Each fold's scores, from attackers trained on the other folds and on `extra`."""
-    folds = (scored.places() + scored.cells) % _FOLDS
+    # Copies share a fold, or an attacker would only have to remember them.
+    folds = ((scored.places() + scored.cells) % _FOLDS)[scored.originals()]
     scores: dict[str, list[Floats]] = {}
     for fold in np.unique(folds) if names else ():
         train = scored.take(folds != fold)
-        train = train if extra is None else train.joined(extra)
+        train, target = train if extra is None else train.joined(extra), scored.take(folds == fold)
+        if train.identities is not None and target.identities is not None:
+            train = train.take(~np.isin(train.identities, target.identities))
         if len(train) < 2:
             continue
-        task = Task(train.take(train.sample(MOST_ROWS)), scored.take(folds == fold), seed)
+        task = Task(train.take(train.sample(MOST_ROWS)), target, seed)
         for name in names:
             variants = list(ATTACKERS[name](task))
             blank = [np.zeros((len(scored), scored.n_groups)) for _ in variants]
             for whole, part in zip(scores.setdefault(name, blank), variants, strict=True):
                 whole[folds == fold] = part
-    return scores
+    return scores or {name: [np.zeros((len(scored), scored.n_groups))] for name in names}

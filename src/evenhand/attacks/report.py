@@ -34,10 +34,13 @@ def find(summary: Summary) -> list[str]:
     what = " and ".join(data["attributes"])
     where = "" if data["label"] is None else f" among rows with the same {data['label']}"
     verdict = (
-        f"These features give away {what}" if summary["leaks"] else f"No attacker could read {what}"
+        f"These features give away {what}"
+        if summary["leaks"]
+        else f"No attacker could clearly read {what}"
     )
     first = (
-        f"{verdict}{where}: the strongest attacker ({NAMES[summary['strongest']['name']]}) scores "
+        f"{verdict}{where}: the best attacker on dev ({NAMES[summary['strongest']['name']]}) "
+        "scores "
         f"{percent(summary['leakage_within_class'])} (95% interval "
         f"{percent(summary['leakage_within_class_low'], sign='')} to "
         f"{percent(summary['leakage_within_class_high'], sign='')}), where chance is "
@@ -49,6 +52,13 @@ def find(summary: Summary) -> list[str]:
         f"rows; guessing the commonest group gives {percent(summary['majority_group'])}"
         f"{'' if alone is None else f', and the label alone {percent(alone)}'}."
     )
+    best = max(summary["attackers"], key=lambda own: (own["clear"], own["value"]))
+    if best["clear"] and best["low"] > summary["leakage_within_class_high"]:
+        missed = (
+            f"Dev picked badly: on test, another attacker ({NAMES[best['name']]}) scores "
+            f"{percent(best['value'])}."
+        )
+        return [first, missed, second]
     if summary["hidden"]:
         return [
             first,

@@ -40,7 +40,7 @@ class Leakage:
 
     @property
     def leaks(self) -> bool:
-        """Whether `leakage_within_class` lies above chance by more than noise."""
+        """Whether the panel reads the group within class by more than noise would allow."""
         return self._summary["leaks"]
 
     @property

@@ -1,11 +1,12 @@
 """The panel on a user's own features, as plain data: the JSON from which the views are drawn."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from evenhand.attacks.cells import LEAST_ROWS, Cells
-from evenhand.attacks.panel import MOST_ROWS, Attack, Attacker, attack, shuffled_within_class
+from evenhand.attacks.cells import LEAST_ROWS, Cells, Reading
+from evenhand.attacks.panel import MOST_ROWS, Attacker, attack, shuffled_within_class
 from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.corpus import Corpus
 from evenhand.data.inputs import Features
@@ -13,7 +14,7 @@ from evenhand.data.levels import group_name
 from evenhand.data.splits import DEV, SPLIT_NAMES, TEST, TRAIN
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress, listing
-from evenhand.metrics.rates import defined, wilson
+from evenhand.metrics.rates import ALPHA, Z, defined, wilson
 from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
@@ -22,20 +23,25 @@ STAGE = "Attacking"
 HIDDEN_BY = 0.1  # how far the panel must lead the standard attacker for the group to be "hidden"
 
 
+def _cells(corpus: Corpus, split: int) -> Cells:
+    blank = np.empty((len(corpus.labels), 0), dtype=np.float32)
+    return Cells.of(corpus.examples(blank, TRAIN), corpus.examples(blank, split))
+
+
 def require_cells(corpus: Corpus) -> None:
     """Needs no features, so it can come before any text is encoded."""
-    blank = np.empty((len(corpus.labels), 0), dtype=np.float32)
-    if not Cells.of(corpus.examples(blank, TRAIN), corpus.examples(blank, TEST)).usable.any():
+    if not _cells(corpus, TEST).usable.any():
         raise InputError(
             "No class has enough rows of two groups: each needs at least 2 training rows and 1 "
             "test row. Does the label decide the group? If so, leave the label out."
         )
 
 
-def note_cells(corpus: Corpus, found: Attack, notes: Notes) -> dict[str, Any]:
+def note_cells(corpus: Corpus, notes: Notes) -> dict[str, Any]:
     """Names what the within-class figure leaves out, and returns it for the JSON."""
+    scored = _cells(corpus, TEST)
     usable = np.zeros((len(corpus.classes), len(corpus.group_values)), dtype=bool)
-    usable[: corpus.n_classes, : corpus.n_groups] = found.cells.usable
+    usable[: corpus.n_classes, : corpus.n_groups] = scored.usable
     classes = [str(corpus.classes[c]) for c in np.flatnonzero(~usable.any(axis=1))]
     cells = [
         (str(corpus.classes[c]), corpus.group_values[g])
@@ -49,10 +55,15 @@ def note_cells(corpus: Corpus, found: Attack, notes: Notes) -> dict[str, Any]:
         notes.add(
             f"For too few rows, leakage within class leaves out {listing(names, quote=False)}."
         )
-    if usable.any() and found.cells.is_thin:
+    if usable.any() and scored.is_thin:
         notes.add(
             f"No class has {LEAST_ROWS} training and {LEAST_ROWS} test rows of each of two groups, "
             "so leakage within class says little."
+        )
+    elif usable.any() and _cells(corpus, DEV).is_thin:
+        notes.add(
+            f"No class has {LEAST_ROWS} dev rows of each of two groups, so the attacker that dev "
+            "picks may be a weak one. Mark more rows as dev."
         )
     if np.bincount(corpus.split).max() > MOST_ROWS:
         notes.add(f"The panel of attackers reads at most {MOST_ROWS:,} rows of each split.")
@@ -83,6 +94,12 @@ def summarise(
     low, high = wilson(found.exposed.sum(), len(test))
     labelled = corpus.label_name is not None
     standard = found.readings[Attacker("standard", "train")]
+    # Bonferroni: wide enough for all the attackers at once.
+    widening = NormalDist().inv_cdf(1 - ALPHA / 2 / len(found.readings)) / Z
+
+    def is_clear(own: Reading) -> bool:
+        return own.value - widening * (own.value - own.low) > chance
+
     return {
         "format_version": FORMAT_VERSION,
         "evenhand": VERSION,
@@ -98,7 +115,7 @@ def summarise(
         "leakage_within_class_high": reading.high,
         "chance": chance,
         "shuffled": shuffled.reading.value,
-        "leaks": reading.low > chance,
+        "leaks": reading.low > chance or any(map(is_clear, found.readings.values())),
         "hidden": reading.low > chance and reading.low - standard.value > HIDDEN_BY,
         "strongest": {"name": found.strongest.name, "trained_on": found.strongest.rows},
         "attackers": [
@@ -106,12 +123,13 @@ def summarise(
                 "name": attacker.name,
                 "trained_on": attacker.rows,
                 **own._asdict(),
+                "clear": is_clear(own),
                 "dev": defined(found.on_dev.get(attacker)),
                 "shuffled": shuffled.readings[attacker].value,
             }
             for attacker, own in found.readings.items()
         ],
-        **note_cells(corpus, found, notes),
+        **note_cells(corpus, notes),
         "data": {
             "rows": corpus.rows_given,
             "rows_left_out": corpus.rows_given - len(corpus.rows),

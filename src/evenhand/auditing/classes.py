@@ -23,6 +23,7 @@ class Classes:
     labels: Codes | None
     predictions: dict[str, Codes]
     positive: int | None
+    folded: bool = False
 
     def require_positive(self) -> int:
         if self.positive is None:
@@ -128,4 +129,4 @@ def for_scores(classes: Classes, notes: Notes) -> Classes:
     labels = classes.labels
     if labels is not None:
         labels = np.where(labels == MISSING, MISSING, labels == positive)
-    return Classes(["0" if name == "1" else f"not {name}", name], labels, {}, 1)
+    return Classes(["0" if name == "1" else f"not {name}", name], labels, {}, 1, folded=True)

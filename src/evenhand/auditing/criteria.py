@@ -14,7 +14,7 @@ from evenhand.metrics.significance import UNTESTED, equal_rates, equal_recalls
 CRITERIA = {
     "selection_rate": "demographic_parity",
     "tpr": "equal_opportunity",
-    "odds": "equalised_odds",
+    "equalised_odds": "equalised_odds",
     "precision": "predictive_parity",
 }
 _FIGURES = ("difference", "low", "high", "ratio", "ratio_low", "ratio_high")
@@ -80,7 +80,12 @@ def _criterion(counted: Counted, code: int | None, metric: str, share: Share) ->
 def _odds(tpr: Entry, fpr: Entry) -> Entry:
     """The worse of the two rates. Half of equalised odds is not equalised odds: it needs both."""
     entry = tpr | dict.fromkeys([*_FIGURES, "corrected_spread", "noise_floor", "p_value"])
-    entry |= {"metric": "odds", "criterion": CRITERIA["odds"], "lowest": None, "highest": None}
+    entry |= {
+        "metric": "equalised_odds",
+        "criterion": CRITERIA["equalised_odds"],
+        "lowest": None,
+        "highest": None,
+    }
     entry["groups_left_out"] = tpr["groups_left_out"] + fpr["groups_left_out"]
     if tpr["difference"] is None or fpr["difference"] is None:
         return entry

@@ -22,7 +22,6 @@ RATE_NAMES = {
     "precision": "precision",
     "selection_rate": "selection rate",
     "accuracy": "accuracy",
-    "odds": "true and false positive rates",
 }
 _CLAIMS = {
     "tpr": "Among {who}, a true {what} is missed {way} often",
@@ -146,7 +145,7 @@ def _spreads(summary: Summary, told: set[tuple[Any, ...]]) -> Iterator[Entry]:
     """Groups can differ beyond doubt while no single one is clearly apart from the rest."""
     for entry in filter(is_clear, summary["criteria"]):
         key = entry["prediction"], entry["class"], entry["metric"]
-        if key not in told and entry["metric"] != "odds":
+        if key not in told and entry["metric"] != "equalised_odds":
             told.add(key)
             of_class = "" if entry["class"] is None else f" of {quoted(entry['class'])}"
             yield _finding(

@@ -80,8 +80,8 @@ class Condition:
             )
         if missing := len(values) - len(known):
             notes.add(
-                f"{quoted(self.text)} covers {len(values)} values, of which {missing} could not "
-                "be checked, being undefined."
+                f"{quoted(self.text)} could not be checked for {missing:,} of the groups, classes "
+                "or models that it covers, where its rate is undefined."
             )
         return {"condition": self.text, "holds": holds, "value": worst, "undefined": missing}
 
@@ -99,10 +99,13 @@ class Condition:
     def _values(self, summary: Summary) -> list[tuple[str, float | None]]:
         name = self.name
         if name == "findings":
-            return [(model["prediction"], len(summary["findings"])) for model in summary["models"]]
+            found = len(summary["findings"]) if summary["contrasts"] else None  # None: no tests
+            return [(model["prediction"], found) for model in summary["models"]]
         if name in ("accuracy", "auc"):
             return [(model["prediction"], model[name]) for model in summary["models"]]
         views = self._views(summary)
+        if name == "gap_low" and not self.scope:  # small crossed groups must not mask a sure gap
+            views = [view["attributes"] for view in summary["views"]]
         if name in _OF_GAP:
             entries, key = summary["gaps"], name.removeprefix("gap_")
         elif name in _AMPLIFICATIONS:
@@ -119,8 +122,14 @@ class Condition:
             classes = self._classes(summary, _RATES[rate], key)
             entries = [e for e in summary["criteria"] if e["metric"] == _RATES[rate]]
             entries = [entry for entry in entries if entry["class"] in classes]
-        chosen = (e for e in entries if (e.get("attributes") or list(e["group"])) in views)
-        return [(entry["prediction"], entry[key]) for entry in chosen]
+        values = []
+        for entry in entries:
+            if (entry.get("attributes") or list(entry["group"])) in views:
+                # A group or class that the figure leaves out has not been checked either.
+                unchecked = entry.get("groups_left_out") or entry.get("classes_left_out") or []
+                parts = [None] * len(unchecked) if entry[key] is not None else []
+                values += [(entry["prediction"], value) for value in (entry[key], *parts)]
+        return values
 
     def _views(self, summary: Summary) -> list[list[str]]:
         views = summary["views"]
@@ -139,7 +148,7 @@ class Condition:
             return [None]
         if summary["positive"] is not None:
             return [summary["positive"]]
-        either_way = kind == "difference" and rate in ("selection_rate", "odds")
+        either_way = kind == "difference" and rate in ("selection_rate", "equalised_odds")
         if len(summary["classes"]) == 2 and not either_way:
             raise InputError(
                 f"{quoted(self.text)} depends on which class is positive, which is unclear. Name "

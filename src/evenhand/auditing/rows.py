@@ -57,6 +57,7 @@ class Answers:
 class Rows:
     classes: list[str]
     positive: int | None
+    folded: bool  # whether class 0 stands for all but the positive one
     labels: Codes | None
     models: list[Answers]
     attributes: dict[str, Levels]
@@ -113,6 +114,7 @@ def read_rows(columns: Columns, notes: Notes) -> Rows:
     return Rows(
         classes=classes.names,
         positive=classes.positive,
+        folded=classes.folded,
         labels=keep(classes.labels),
         models=[Answers(m.name, keep(m.predictions), keep(m.scores)) for m in models],
         attributes={name: keep(levels) for name, levels in attributes.items()},
@@ -188,6 +190,12 @@ def _threshold(threshold: float | None, scores: Mapping[str, Floats]) -> float:
     if threshold is not None:
         if not isinstance(threshold, Real) or not np.isfinite(float(threshold)):
             raise InputError(f"The threshold is {threshold!r}; it must be a number.")
+        for name, values in scores.items():
+            if threshold > 1 >= np.nanmax(values, initial=0):
+                raise InputError(
+                    f"The threshold is {threshold:g}, and no score in {quoted(name)} is above 1. "
+                    "A percentage is read as a fraction: write 0.5 for 50%."
+                )
         return float(threshold)
     for name, values in scores.items():
         if ((values < 0) | (values > 1)).any():
@@ -206,7 +214,8 @@ def _models(
         return [Answers(name, codes, None) for name, codes in classes.predictions.items()]
     positive = classes.require_positive()
     if threshold is None:
-        pairs = zip(classes.predictions.items(), scores.values(), strict=True)
+        names = classes.predictions if classes.predictions.keys() == scores.keys() else scores
+        pairs = zip(classes.predictions.items(), (scores[name] for name in names), strict=True)
         return [Answers(name, codes, values) for (name, codes), values in pairs]
     return [
         Answers(name, np.where(values >= threshold, positive, 1 - positive), values)

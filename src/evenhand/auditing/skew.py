@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.auditing.counted import Counted, Entry
 from evenhand.auditing.rows import Columns, Rows, read_attributes
-from evenhand.data.levels import MAX_CLASSES, Codes, Levels, key_of, to_levels
+from evenhand.data.levels import MAX_CLASSES, MISSING, Codes, Levels, key_of, to_levels
 from evenhand.errors import InputError
 from evenhand.messages import Notes, listing
 from evenhand.metrics.amplification import amplification, correlation, directional, directions
@@ -38,6 +38,8 @@ class Training:
         (name,), classes = counted.view.attributes, counted.rows.classes
         groups = [group[name] for group in counted.view.groups]
         labels, codes = _matched(self.labels, classes), _matched(self.attributes[name], groups)
+        if counted.rows.folded:
+            labels = np.where(self.labels.codes == MISSING, -1, labels == 1)
         known = (labels >= 0) & (codes >= 0)
         if not known.any():
             raise InputError(

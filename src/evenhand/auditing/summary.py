@@ -211,6 +211,11 @@ def _note_limits(
                 )
         if view["identity"] and view["groups"][-1]["group"][names] == "0":
             notes.add(f"No row has the identity {quoted(names)}.")
+    for model in rows.models:
+        if len(rows.kept) > 1 and not np.ptp(model.predictions):
+            notes.add(
+                f"{quoted(model.name)} gives every row the same answer, so it can have no gap."
+            )
     if rows.weights is not None:
         notes.add(WEIGHTED)
     for name, scores in ranked.items():

@@ -17,7 +17,7 @@ from evenhand.errors import InputError
 from evenhand.messages import logger
 from evenhand.version import VERSION
 
-DONE, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 2, 3, 130
+DONE, BAD_INPUT, OUR_FAULT, INTERRUPTED, BROKEN_PIPE = 0, 2, 3, 130, 141
 
 app = cyclopts.App(
     name="evenhand",
@@ -48,8 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        return DONE
+    except BrokenPipeError:  # never 0: a gate may have failed, unread
+        return BROKEN_PIPE
     except Exception:
         traceback.print_exc()
         print("This is a fault in evenhand, not in your input. Please report it.", file=sys.stderr)

@@ -35,6 +35,8 @@ from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import Notes, count, listing, quoted
 
+_ROWS_PER_CATEGORY = 20
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -45,6 +47,7 @@ class Corpus:
     labels: Codes
     groups: Codes
     split: Codes
+    identities: Codes
     rows: Codes  # where each stood in the table, from 0
     rows_given: int
     split_drawn: bool
@@ -66,9 +69,8 @@ class Corpus:
     def examples(self, features: Features, split: int) -> Examples:
         """One split, given the features of all rows."""
         rows = self.split == split
-        return Examples(
-            features[rows], self.labels[rows], self.groups[rows], self.n_classes, self.n_groups
-        )
+        sizes = self.n_classes, self.n_groups
+        return Examples(features, self.labels, self.groups, *sizes, self.identities).take(rows)
 
 
 def read_corpus(
@@ -138,7 +140,7 @@ def make_corpus(
         _require_categories(label_codes, classes.values, label_column, "class")
     _require_categories(group_codes, group_names, group_column, "group")
 
-    identities = _identities(texts, features)
+    identities = _identities(texts, features, notes)
     split_drawn = split is None
     if split is None:
         cells = label_codes * len(crossed.values) + group_codes
@@ -164,6 +166,7 @@ def make_corpus(
         labels=label_codes,
         groups=group_codes,
         split=split,
+        identities=identities,
         rows=rows,
         rows_given=len(crossed.codes),
         split_drawn=split_drawn,
@@ -182,14 +185,21 @@ def _require_categories(codes: Codes, values: Sequence[object], column: str, nou
         )
 
 
-def _identities(texts: Texts | None, features: Features | None) -> Codes:
+def _identities(texts: Texts | None, features: Features | None, notes: Notes) -> Codes:
     if texts is not None:
         # Most encoders see no difference in letter case or spacing, so neither does the split.
         return identity_codes(" ".join(fold(text).split()) for text in texts)
     assert features is not None
-    return identity_codes(
+    codes = identity_codes(
         hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in features
     )
+    if (distinct := codes.max() + 1) * _ROWS_PER_CATEGORY > len(codes):
+        return codes
+    notes.add(
+        f"The features take only {count(distinct, 'value')} in {len(codes):,} rows, so equal rows "
+        "are taken as independent, not as copies."
+    )
+    return np.arange(len(codes))
 
 
 def _note_overlap(identities: Codes, split: Codes, notes: Notes) -> None:

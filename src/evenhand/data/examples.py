@@ -1,6 +1,7 @@
 """Rows as the training loop sees them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,22 +23,29 @@ class Examples:
     groups: Codes
     n_classes: int
     n_groups: int
+    identities: Codes | None = None  # equal for copies of one text; None: there are no copies
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: Codes | NDArray[np.bool_]) -> "Examples":
-        return replace(
-            self, features=self.features[rows], labels=self.labels[rows], groups=self.groups[rows]
-        )
+        return replace(self, **{name: array[rows] for name, array in self._columns().items()})
 
     def joined(self, other: "Examples") -> "Examples":
-        return replace(
-            self,
-            features=np.concatenate([self.features, other.features]),
-            labels=np.concatenate([self.labels, other.labels]),
-            groups=np.concatenate([self.groups, other.groups]),
-        )
+        columns = self._columns().items()
+        both: dict[str, Any] = {n: np.concatenate([own, getattr(other, n)]) for n, own in columns}
+        return replace(self, **both)
+
+    def _columns(self) -> dict[str, Any]:
+        names = ("features", "labels", "groups", "identities")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def originals(self) -> Codes:
+        """For each row, the position of the first row of which it is a copy, or its own."""
+        if self.identities is None:
+            return np.arange(len(self))
+        _, first, index = np.unique(self.identities, return_index=True, return_inverse=True)
+        return first[index]
 
     @property
     def is_known(self) -> NDArray[np.bool_]:

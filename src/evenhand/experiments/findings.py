@@ -69,8 +69,8 @@ def _representational(summary: dict[str, Any], best: dict[str, Any], plain: dict
     )
     if best["leakage_within_class_low"] <= floors["chance"]:
         return (
-            f"No attacker could read {what} from its hidden layer among rows of one class: the "
-            f"strongest scores {figures}, which is a lower bound and no proof."
+            f"No trace of {what} is clear in its hidden layer among rows of one class: the best "
+            f"attacker on dev scores {figures}, which is a lower bound and no proof."
         )
     opening = "It only hides" if best["hides_group"] else "It still encodes"
     return (

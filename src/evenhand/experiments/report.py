@@ -38,7 +38,13 @@ SYNTHETIC = "Synthetic data with a planted stereotype: these figures describe no
 
 def terminal_blocks(summary: Summary) -> list[Block]:
     notice = [Paragraph(SYNTHETIC)] if summary["synthetic"] else []
-    return [*notice, *_ranking(summary), Lead(summary["finding"]), *_saved(summary), *_alternative(summary)]
+    return [
+        *notice,
+        *_ranking(summary),
+        Lead(summary["finding"]),
+        *_saved(summary),
+        *_alternative(summary),
+    ]
 
 
 def page(summary: Summary) -> Page:

@@ -53,7 +53,7 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         "model": model and {"seed": model.training["seed"], **(model.evaluation or {})},
         "baseline": _evaluation(run, run.method("ce")),
         "classes_left_out": left_out,
-        "leakage_left_out": note_cells(corpus, _constant(run).attack, notes),
+        "leakage_left_out": note_cells(corpus, notes),
         "data": {
             "rows": corpus.rows_given,
             "rows_left_out": corpus.rows_given - len(corpus.rows),

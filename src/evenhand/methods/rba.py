@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
+from evenhand.errors import InputError
 from evenhand.methods.base import Method, Run
 from evenhand.methods.offsets import DECIDES
 from evenhand.metrics.rates import Floats
@@ -30,6 +31,11 @@ class Rba(Method):
     whole_table: ClassVar[bool] = True
 
     margin: float = MARGIN
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.margin > 1:
+            raise InputError(f"rba.margin is {self.margin:g}; it must be a fraction, such as 0.05.")
 
     def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
         network = copy.deepcopy(network)

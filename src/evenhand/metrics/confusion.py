@@ -77,6 +77,3 @@ class Confusion:
     def accuracy(self) -> Share:
         """By group, over all classes."""
         return Share(self.outcomes[:, TP].sum(axis=1), self.outcomes[:, FN].sum(axis=1))
-
-    def pooled(self) -> "Confusion":
-        return Confusion(self.joint.sum(axis=-1, keepdims=True))

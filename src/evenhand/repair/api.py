@@ -43,7 +43,7 @@ class Offsets:
 
     def predict_proba(self, probabilities: Any, *, sensitive_features: Any) -> Floats:
         """The repaired probabilities, in the order of `classes`."""
-        matrix = _probabilities(probabilities, len(self.classes))
+        matrix = _probabilities(probabilities, self.classes)
         columns = attribute_columns(sensitive_features)
         codes = known_groups(columns, self.attributes, self.groups, len(matrix), "The repair")
         matrix = np.maximum(matrix, 1e-12) * np.exp(self.values[codes])
@@ -67,8 +67,8 @@ def offsets(
     Fit it on rows that the model was not trained on, and judge it on yet others.
 
     Args:
-        probabilities: A row for each example and a column for each class. For two classes, the
-            probability of the second will do.
+        probabilities: A row for each example and a column for each class. A frame's columns
+            are matched by name. For two classes, the probability of the second will do.
         y_true: The labels.
         sensitive_features: A group for each row, or several columns to cross.
         classes: The class of each column. By default the labels in sorted order.
@@ -76,9 +76,10 @@ def offsets(
     """
     labels, names = _labels(y_true, classes)
     groups = _groups(sensitive_features, len(labels))
-    matrix = _probabilities(probabilities, len(names))
+    matrix = _probabilities(probabilities, names, in_doubt=classes is None)
     if len(matrix) != len(labels):
         raise InputError(f"There are {len(matrix):,} rows of scores, but {len(labels):,} labels.")
+    _note_reversed(matrix, labels, names)
     rng = np.random.default_rng(whole_number(random_state, "random_state", least=0, most=MAX_SEED))
     logits = np.log(np.maximum(matrix, 1e-12))
     values, strength = choose_shifts(
@@ -119,8 +120,8 @@ def rba(
     depends on the other rows.
 
     Args:
-        probabilities: A row for each example and a column for each class. For two classes, the
-            probability of the second will do.
+        probabilities: A row for each example and a column for each class. A frame's columns
+            are matched by name. For two classes, the probability of the second will do.
         train: The (labels, sensitive_features) of the training rows.
         sensitive_features: A group for each row, or several columns to cross.
         group_probabilities: In place of the groups, a column for each in sorted order.
@@ -138,17 +139,19 @@ def rba(
     known = _groups(train[1], len(labels))
     counts = np.zeros((len(names), len(known.values)))
     np.add.at(counts, (labels, known.codes), 1)
-    matrix = _probabilities(probabilities, len(names))
+    matrix = _probabilities(probabilities, names, in_doubt=classes is None)
     groups: Any
     if group_probabilities is None:
         columns = attribute_columns(sensitive_features)
         groups = known_groups(columns, known.attributes, known.values, len(matrix), "rba")
     else:
-        groups = _probabilities(group_probabilities, len(known.values), "group_probabilities")
+        groups = _probabilities(group_probabilities, list(map(group_name, known.values)))
     true = None if y_true is None else _labels(y_true, names)[0]
     if any(other is not None and len(other) != len(matrix) for other in (groups, true)):
         raise InputError(f"All columns must have the {len(matrix):,} rows of the probabilities.")
 
+    if true is not None:
+        _note_reversed(matrix, true, names)
     decision, plain = constrain(matrix, groups, counts, float(margin)), matrix.argmax(axis=1)
     violations = [
         {"class": names[c], "group": group_name(known.values[g]), "rows": float(rows)}
@@ -165,8 +168,17 @@ def rba(
     )
 
 
-def _probabilities(values: Any, width: int, name: str = "probabilities") -> Floats:
-    single = np.ndim(values) == 1
+def _probabilities(values: Any, names: Sequence[Value], *, in_doubt: bool = False) -> Floats:
+    """A column for each of `names`. `in_doubt`: their order is ours, and not the user's."""
+    name, width, single = "probabilities", len(names), np.ndim(values) == 1
+    keys, columns = list(map(key_of, names)), list(map(key_of, getattr(values, "columns", ())))
+    if sorted(columns) == sorted(keys):
+        values = np.asarray(values)[:, [columns.index(key) for key in keys]]
+    if single and in_doubt and width == 2 and keys != ["0", "1"]:
+        raise InputError(
+            f"It is unclear which of {listing(names)} the probabilities are for. Pass "
+            "classes=[the other, that one]."
+        )
     matrix = np.asarray(values)[:, None] if single else values
     to_features(matrix, name=name)  # for its checks: float32 would break ties in other ways
     matrix = np.asarray(matrix, dtype=float)
@@ -177,6 +189,15 @@ def _probabilities(values: Any, width: int, name: str = "probabilities") -> Floa
     if matrix.shape[1] != width:
         raise InputError(f"{name} needs {width} columns, but has {matrix.shape[1]}.")
     return matrix
+
+
+def _note_reversed(matrix: Floats, labels: Codes, names: Sequence[Value]) -> None:
+    lifts = [matrix[labels == c, c].mean() - matrix[:, c].mean() for c in np.unique(labels)]
+    if np.mean(lifts) < -0.02:
+        Notes().add(
+            "The probabilities run against the labels. Their columns are read as "
+            f"{listing(names)}; if that is wrong, pass classes=."
+        )
 
 
 def _labels(values: Any, classes: Sequence[Value] | None) -> tuple[Codes, tuple[Value, ...]]:

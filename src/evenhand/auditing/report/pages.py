@@ -163,7 +163,8 @@ def _figures(summary: Summary, model: Entry) -> str:
 def _conditions(summary: Summary) -> list[Block]:
     items = [
         f"{'FAILED' if entry['holds'] else 'Passed'}: {quoted(entry['condition'])} "
-        f"{'holds' if entry['holds'] else 'does not hold'}; the value is {entry['value']:.6g}."
+        f"{'holds' if entry['holds'] else 'does not hold'}; the value is {entry['value']:.6g}"
+        f"{', with undefined parts left unchecked' * bool(entry['undefined'])}."
         for entry in summary["conditions"]
     ]
     return [Bullets(items)] if items else []
