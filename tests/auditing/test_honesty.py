@@ -59,5 +59,8 @@ def test_a_planted_difference_leads_the_findings_with_its_counts():
     first = summary["findings"][0]
     (rate,) = pick(summary["contrasts"], first["metric"], group={"group": "2"})
     errors = rate["hits"] if first["metric"] == "fpr" else rate["n"] - rate["hits"]
+    leading = [finding["metric"] for finding in summary["findings"] if finding["leading"]]
+    assert sorted(leading) == ["fpr", "tpr"]
+    assert len(summary["findings"]) > 2  # precision and accuracy differ too, for the same cause
     assert first["group"] == {"group": "2"}
     assert f"more often: {errors} of {rate['n']} (" in first["sentence"]

@@ -56,6 +56,12 @@ def test_spellings_of_one_value_are_merged_with_a_note():
     assert "'north' = ' NORTH'" in notes[0]
 
 
+def test_a_stray_full_stop_is_pointed_out():
+    table = reviews()
+    table["label"][:3] = ["good."] * 3
+    assert "'good.' and 'good' count as two" in corpus(table)[1][0]
+
+
 def test_split_names_in_any_case_and_repeats_across_splits():
     table = reviews() | {"split": ["Train", "VAL", "validation", "test", "train"] * 36}
     table["text"][3] = table["text"][0]

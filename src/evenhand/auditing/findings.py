@@ -57,7 +57,26 @@ def find(summary: Summary) -> list[Entry]:
                 "No single group or class stands out."
             )
             findings.append(_finding(summary, entry | {"metric": "gap"}, sentence))
-    return findings
+    for place, finding in enumerate(findings):
+        finding["leading"] = place == 0 or not _follows(finding, findings[:place])
+    return sorted(findings, key=lambda finding: not finding["leading"])
+
+
+def _follows(finding: Entry, earlier: Sequence[Entry]) -> bool:
+    """Whether it is good news, or another face of an error that has been told already.
+
+    A group with more false alarms also has a higher selection rate, and a lower precision.
+    """
+    if finding["group"] is None:
+        return False
+    return not _is_worse(finding) or (
+        finding["metric"] not in ("tpr", "fpr")
+        and any(
+            (other["prediction"], other["group"]) == (finding["prediction"], finding["group"])
+            and (finding["class"] in (None, other["class"]) or other["class"] is None)
+            for other in earlier
+        )
+    )
 
 
 def _is_worse(entry: Entry) -> bool:

@@ -86,6 +86,9 @@ def to_levels(
     ]
     if merged:
         notes.add(f"{name}: read as one value: {listing(merged, limit=5, quote=False)}.")
+    if strays := [key for key in spellings if key[-1] in ".,;:" and key[:-1] in spellings]:
+        pairs = (" and ".join(quoted(raw[spellings[k][0]]) for k in (s, s[:-1])) for s in strays)
+        notes.add(f"{name}: {listing(pairs, limit=5, quote=False)} count as two values. A slip?")
     return Levels(recode[raw_codes], tuple(raw[indices[0]] for indices in ordered))
 
 

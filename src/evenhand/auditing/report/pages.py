@@ -24,10 +24,13 @@ _KEY = (
 )
 
 
+def _leading(summary: Summary) -> list[Entry]:
+    return [finding for finding in summary["findings"] if finding["leading"]][:LEADING]
+
+
 def lead(summary: Summary) -> list[str]:
-    findings = [finding["sentence"] for finding in summary["findings"]]
-    if findings:
-        return findings[:LEADING]
+    if summary["findings"]:
+        return [finding["sentence"] for finding in _leading(summary)]
     if not summary["contrasts"]:
         return ["No two groups have rows that can be compared, so nothing was tested."]
     upper = summary["gap_high"]
@@ -40,9 +43,9 @@ def lead(summary: Summary) -> list[str]:
 
 def terminal_blocks(summary: Summary) -> list[Block]:
     blocks: list[Block] = [Bullets(lead(summary))]
-    if (more := len(summary["findings"]) - LEADING) > 0:
-        blocks.append(Paragraph(f"There are {count(more, 'smaller finding')}.", small=True))
-    blocks += [*_examples(summary["findings"][:2]), *_overview(summary)]
+    if (more := len(summary["findings"]) - len(_leading(summary))) > 0:
+        blocks.append(Paragraph(f"The report has {count(more, 'further finding')}.", small=True))
+    blocks += [*_examples(_leading(summary)[:2]), *_overview(summary)]
     section = Section(summary, summary["models"][0]["prediction"])
     for views in section.chapters()[:_TERMINAL_VIEWS]:
         blocks += [Heading(section.title(views)), *_chapter_in_brief(section, views)]
@@ -52,9 +55,9 @@ def terminal_blocks(summary: Summary) -> list[Block]:
 def page(summary: Summary) -> Page:
     findings = summary["findings"]
     blocks: list[Block] = [Lead(lead(summary)), *_conditions(summary)]
-    if rest := [finding["sentence"] for finding in findings[LEADING:]]:
-        blocks.append(Folded(count(len(rest), "smaller finding"), [Bullets(rest)]))
-    if examples := _examples(findings[:LEADING]):
+    if rest := [finding["sentence"] for finding in findings[len(_leading(summary)) :]]:
+        blocks.append(Folded(count(len(rest), "further finding"), [Bullets(rest)]))
+    if examples := _examples(_leading(summary)):
         blocks += [Heading("Sample errors behind the findings"), *examples]
     blocks += [Heading("Overall"), *_overview(summary), Paragraph(_KEY, small=True)]
     for number, model in enumerate(summary["models"]):
@@ -101,13 +104,13 @@ def _examples(findings: Sequence[Entry]) -> list[Block]:
     blocks: list[Block] = []
     for finding in findings:
         if rows := [
-            [f"{row['row']:,}", row["text"], row["label"], row["predicted"]]
+            [row["text"], row["label"], row["predicted"], f"{row['row']:,}"]
             for row in finding["examples"]
         ]:
             claim = finding["sentence"].rpartition(" often: ")[0]
             blocks += [
                 Paragraph(f"{claim} often:"),
-                Table(["Row", "Text", "Label", "Predicted"], rows),
+                Table(["Text", "Label", "Predicted", "Row"], rows),
             ]
     return blocks
 
