@@ -246,3 +246,13 @@ def test_a_method_that_only_makes_the_group_faint_is_said_to_hide_it():
     assert whisper["leakage"] < 0.7 < 0.9 < whisper["leakage_within_class"]
     assert whisper["hides_group"]
     assert "only hides" in result._repr_html_()
+
+
+def test_offsets_fall_back_to_a_strength_that_does_not_collapse():
+    table, features = skewed_table(1200, signal=0.3)
+    options = {"features": features, "seeds": 1}
+    full, chosen = (
+        compare(table, methods=[methods.Offsets(strength=s)], **options) for s in (1, None)
+    )
+    assert results(full)["offsets"]["dev"]["dto"] < results(chosen)["offsets"]["dev"]["dto"]
+    assert [results(own)["offsets"]["status"] for own in (full, chosen)] == ["collapsed", "ok"]

@@ -109,9 +109,12 @@ class Hooks:
         """
         return [network]
 
-    def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
-        """Last of all, change how logits become labels. Needs `Method.after_training`."""
-        return network
+    def decision_rules(self, network: Network, run: Run, dev: Examples) -> Iterable[Network]:
+        """Last of all, other ways for logits to become labels. Needs `Method.after_training`.
+
+        Best first: the first that has not collapsed, and that the user's budget allows, is kept.
+        """
+        return [network]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """A shift of the logits for each group, fitted on dev after training."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -28,15 +29,16 @@ class Offsets(Method):
 
     strength: float | None = None  # None: chosen on the half of dev that did not fit the shifts
 
-    def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
+    def decision_rules(self, network: Network, run: Run, dev: Examples) -> Iterator[Network]:
         if dev.groups.max() >= dev.n_groups:
             raise TrialError("it needs the group, and a dev row has one that no training row has")
         known = dev.labels < dev.n_classes
         logits = network.logits(dev.features, dev.groups)[known].astype(np.float64)
         strengths = STRENGTHS if self.strength is None else [self.strength]
-        shifts, _ = choose_shifts(
+        shifts, ranked = choose_shifts(
             logits, dev.labels[known], dev.groups[known], dev.n_groups, strengths, run.rng
         )
-        network = copy.deepcopy(network)
-        network.offsets = torch.tensor(shifts, dtype=torch.float32).contiguous()
-        return network
+        for strength in ranked:
+            shifted = copy.deepcopy(network)
+            shifted.offsets = torch.tensor(strength * shifts, dtype=torch.float32).contiguous()
+            yield shifted

@@ -37,10 +37,10 @@ class Rba(Method):
         if self.margin > 1:
             raise InputError(f"rba.margin is {self.margin:g}; it must be a fraction, such as 0.05.")
 
-    def decision_rule(self, network: Network, run: Run, dev: Examples) -> Network:
+    def decision_rules(self, network: Network, run: Run, dev: Examples) -> list[Network]:
         network = copy.deepcopy(network)
         network.table_rule = partial(_decide, run.train.cell_sizes.astype(float), self.margin)
-        return network
+        return [network]
 
 
 def _decide(training: Floats, margin: float, logits: NDArray[np.float32], groups: Codes) -> Codes:

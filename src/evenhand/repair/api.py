@@ -82,7 +82,7 @@ def offsets(
     _note_reversed(matrix, labels, names)
     rng = np.random.default_rng(whole_number(random_state, "random_state", least=0, most=MAX_SEED))
     logits = np.log(np.maximum(matrix, 1e-12))
-    values, strength = choose_shifts(
+    shifts, (strength, *_) = choose_shifts(
         logits, labels, groups.codes, len(groups.values), STRENGTHS, rng
     )
     if not strength:
@@ -90,7 +90,7 @@ def offsets(
             "The offsets change nothing: no shift did better on held-out rows. A class needs "
             f"{2 * LEAST_ROWS} rows in each of two groups to get one."
         )
-    return Offsets(names, groups.attributes, groups.values, values, strength)
+    return Offsets(names, groups.attributes, groups.values, strength * shifts, strength)
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,8 @@ def choose_shifts(
     n_groups: int,
     strengths: Sequence[float],
     rng: np.random.Generator,
-) -> tuple[Floats, float]:
-    """Fit on half of each cell, and choose the strength by DTO on the other half."""
+) -> tuple[Floats, list[float]]:
+    """The shifts fitted on half of each cell, and the strengths by DTO on the other, best first."""
     shuffled = rng.permutation(len(labels))
     order = shuffled[np.argsort((labels * n_groups + groups)[shuffled], kind="stable")]
     first, second = order[::2], order[1::2]
@@ -55,5 +55,4 @@ def choose_shifts(
         recalls = Recalls.count(labels[second], groups[second], predictions)
         return objective(float(recalls.accuracy), float(recalls.gap))
 
-    strength = min(strengths, key=dto) if shifts.any() else 0.0
-    return strength * shifts, strength
+    return shifts, sorted(strengths, key=dto) if shifts.any() else [0.0]

@@ -1,6 +1,6 @@
 """One recipe, one setting, one seed: from training rows to the network that dev chooses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,12 +12,12 @@ from evenhand.messages import Notes, percent
 from evenhand.methods.base import Plan, Run, Shape
 from evenhand.methods.recipe import Recipe
 from evenhand.metrics.gaps import Recalls
-from evenhand.network import one_thread, seeded
+from evenhand.network import Network, one_thread, seeded
 from evenhand.training.loop import Fitted, Trainer, fit
 from evenhand.training.schedule import Schedule
 from evenhand.training.selection import Guard, score
 
-Rank = Callable[[Fitted], tuple[float, ...]]
+Rank = Callable[[Fitted], tuple[float, ...]]  # lower is better; it starts with 0 if sound
 
 
 def _by_dto(fitted: Fitted) -> tuple[float, ...]:
@@ -93,19 +93,19 @@ class Problem:
     def _finish(
         self, recipe: Recipe, fitted: Fitted, plan: Plan, seed: int, rank: Rank
     ) -> Fitted | TrialError:
-        exposure = plan.exposure(len(self.train))
+        exposure, epoch = plan.exposure(len(self.train)), fitted.epoch
+
+        def scored(networks: Iterable[Network]) -> list[Fitted]:
+            return [Fitted(own, score(own, self.dev, self.guard), epoch) for own in networks]
+
         try:
             with seeded(seed) as rng:
                 run = Run(self.train, self.shape, rng)
                 for hooks in (part.start(run) for part in recipe.parts if part.after_training):
-                    networks = (
-                        hooks.decision_rule(network, run, self.dev)
-                        for network in hooks.candidates(fitted.network, run, exposure)
-                    )
-                    offers = [
-                        Fitted(n, score(n, self.dev, self.guard), fitted.epoch) for n in networks
-                    ]
+                    offers = scored(hooks.candidates(fitted.network, run, exposure))
                     fitted = min(offers, key=rank) if offers[1:] else offers[0]
+                    rules = scored(hooks.decision_rules(fitted.network, run, self.dev))
+                    fitted = min(rules, key=lambda rule: rank(rule)[0]) if rules[1:] else rules[0]
         except TrialError as error:
             return error
         return fitted
