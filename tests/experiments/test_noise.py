@@ -8,7 +8,7 @@ from evenhand.attacks.cells import Cells
 from evenhand.attacks.panel import Attack
 from evenhand.experiments.goal import Goal
 from evenhand.experiments.noise import verdict
-from evenhand.experiments.report import pareto_front
+from evenhand.experiments.plots import pareto_front
 from evenhand.experiments.scoring import Scored
 
 

@@ -19,6 +19,7 @@ def test_the_order_and_spelling_of_names_do_not_matter():
         ("balanced+fairbatch", "both choose or weight the training rows"),
         ("gate+balanced", "both choose or weight the training rows"),
         ("scrub+gate", "both choose or weight"),
+        ("scrub+leace", "both erase"),
         ("offsets+rba", "both change the decision rule"),
         ("adv+adv", "with itself"),
         ("con", "The methods are ce, "),

@@ -11,6 +11,8 @@ from evenhand.methods.refit import HeadRefit
 from evenhand.network import Network
 from evenhand.projection import Matrix, leace_eraser
 
+ERASES = "erase the group's mean, and a second erasure would take the label with it"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Leace(Method):
@@ -22,6 +24,7 @@ class Leace(Method):
 
     name: ClassVar[str] = "leace"
     summary: ClassVar[str] = "erases the linear trace of the group in one step"
+    claims: ClassVar[frozenset[str]] = frozenset({ERASES})
     after_training: ClassVar[bool] = True
 
     weights: Literal["balanced", "none"] = "balanced"

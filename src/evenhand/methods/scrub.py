@@ -11,6 +11,7 @@ from evenhand.data.examples import Examples
 from evenhand.methods.balanced import CHOOSES_ROWS
 from evenhand.methods.base import Axis, Hooks, Method, Plan, Run, Step
 from evenhand.methods.gate import SHAPES_NETWORK
+from evenhand.methods.leace import ERASES
 from evenhand.network import Erase, Network
 from evenhand.projection import Eraser, leace_eraser
 
@@ -31,7 +32,7 @@ class Scrub(Method):
         "erases the group, narrows the hidden layer and matches the groups in it"
     )
     grid: ClassVar[dict[str, Axis]] = {"strength": Axis((1.0, 2.0, 4.0), 2.0)}
-    claims: ClassVar[frozenset[str]] = frozenset({CHOOSES_ROWS, SHAPES_NETWORK})
+    claims: ClassVar[frozenset[str]] = frozenset({CHOOSES_ROWS, SHAPES_NETWORK, ERASES})
 
     strength: float | None = None
 
