@@ -72,8 +72,8 @@ def at_scale():
 
 
 def claims_a_leak(seed):
-    found = attack(*splits((600, 300, 300), 16, 2, seed, group_signal=0), seed)
-    return found.reading.low > found.cells.chance, found.reading.value
+    found = attack(*splits((600, 300, 300), 16, 2, seed, group_signal=0), seed, every=True)
+    return found.leaks, found.reading.value
 
 
 def when_nothing_leaks():

@@ -7,6 +7,7 @@ on `unseen` rows.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from evenhand.attacks.task import Task
 from evenhand.attacks.trees import trees
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
-from evenhand.metrics.rates import Floats
+from evenhand.metrics.rates import ALPHA, Floats, Z
 from evenhand.network import Network, one_thread
 
 ATTACKERS: dict[str, Callable[[Task], Iterator[Floats]]] = {
@@ -61,6 +62,16 @@ class Attack:
     @property
     def reading(self) -> Reading:
         return self.readings[self.strongest] if self.strongest else Reading(*[np.nan] * 3)
+
+    def is_clear(self, own: Reading) -> bool:
+        """Above chance, with an interval wide enough for all attackers at once (Bonferroni)."""
+        widening = NormalDist().inv_cdf(1 - ALPHA / 2 / len(self.readings)) / Z
+        return own.value - widening * (own.value - own.low) > self.cells.chance
+
+    @property
+    def leaks(self) -> bool:
+        picked = self.reading.low > self.cells.chance
+        return picked or any(map(self.is_clear, self.readings.values()))
 
 
 def represented(network: Network, *splits: Examples) -> list[Examples]:

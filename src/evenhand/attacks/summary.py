@@ -1,11 +1,10 @@
 """The panel on a user's own features, as plain data: the JSON from which the views are drawn."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from evenhand.attacks.cells import LEAST_ROWS, Cells, Reading
+from evenhand.attacks.cells import LEAST_ROWS, Cells
 from evenhand.attacks.panel import MOST_ROWS, Attacker, attack, shuffled_within_class
 from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.corpus import Corpus
@@ -14,7 +13,7 @@ from evenhand.data.levels import group_name
 from evenhand.data.splits import DEV, SPLIT_NAMES, TEST, TRAIN
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress, listing
-from evenhand.metrics.rates import ALPHA, Z, defined, wilson
+from evenhand.metrics.rates import defined, wilson
 from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
@@ -94,12 +93,6 @@ def summarise(
     low, high = wilson(found.exposed.sum(), len(test))
     labelled = corpus.label_name is not None
     standard = found.readings[Attacker("standard", "train")]
-    # Bonferroni: wide enough for all the attackers at once.
-    widening = NormalDist().inv_cdf(1 - ALPHA / 2 / len(found.readings)) / Z
-
-    def is_clear(own: Reading) -> bool:
-        return own.value - widening * (own.value - own.low) > chance
-
     return {
         "format_version": FORMAT_VERSION,
         "evenhand": VERSION,
@@ -115,7 +108,7 @@ def summarise(
         "leakage_within_class_high": reading.high,
         "chance": chance,
         "shuffled": shuffled.reading.value,
-        "leaks": reading.low > chance or any(map(is_clear, found.readings.values())),
+        "leaks": found.leaks,
         "hidden": reading.low > chance and reading.low - standard.value > HIDDEN_BY,
         "strongest": {"name": found.strongest.name, "trained_on": found.strongest.rows},
         "attackers": [
@@ -123,7 +116,7 @@ def summarise(
                 "name": attacker.name,
                 "trained_on": attacker.rows,
                 **own._asdict(),
-                "clear": is_clear(own),
+                "clear": found.is_clear(own),
                 "dev": defined(found.on_dev.get(attacker)),
                 "shuffled": shuffled.readings[attacker].value,
             }
