@@ -21,7 +21,7 @@ from evenhand.messages import Notes, listing, no_progress
 from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
 from evenhand.model.store import load_model, save_model
 from evenhand.model.trained import Model
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import MAX_SEED, checked_seed
 from evenhand.training.schedule import Schedule
 from evenhand.training.trials import Problem
 
@@ -89,7 +89,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         seed = (
             int(np.random.default_rng().integers(MAX_SEED))
             if self.random_state is None
-            else whole_number(self.random_state, "random_state", least=0, most=MAX_SEED)
+            else checked_seed(self.random_state, "random_state")
         )
         notes = Notes()
         corpus = _corpus((X, y, sensitive_features), validation, seed, notes)

@@ -41,9 +41,14 @@ def listing(values: Iterable[object], *, limit: int = 12, quote: bool = True) ->
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
 
 
-def percent(value: float | None, *, sign: str = "%") -> str:
+def points(value: float | None) -> str:
+    """A fraction in percent, without the sign."""
+    return "undefined" if value is None else f"{100 * value:.1f}"
+
+
+def percent(value: float | None) -> str:
     """A fraction as it is shown on screen."""
-    return "undefined" if value is None else f"{100 * value:.1f}{sign}"
+    return points(value) + ("" if value is None else "%")
 
 
 def first_line(error: BaseException) -> str:

@@ -13,3 +13,7 @@ def whole_number(value: object, name: str, *, least: int = 1, most: int | None =
         bounds = f"{least} or more" if most is None else f"from {least} to {most:,}"
         raise InputError(f"{name} is {value!r}; it must be a whole number, {bounds}.")
     return int(value)
+
+
+def checked_seed(value: object, name: str) -> int:
+    return whole_number(value, name, least=0, most=MAX_SEED)

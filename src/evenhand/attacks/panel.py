@@ -101,9 +101,8 @@ def attack(
         scores = {"train": panel.on_test, "unseen": _cross_fit(scored, panel.dev, names, seed)}
         # Two folds that agree by luck each vouch for the other, so luck counts up to twice.
         others = len(scored) * (1 - 1 / _FOLDS)
-        copies = np.bincount(scored.originals())[
-            scored.originals()
-        ].mean()  # and a copy adds nothing
+        originals = scored.originals()
+        copies = np.bincount(originals)[originals].mean()  # and a copy adds nothing
         inflation = {"train": copies, "unseen": copies * (1 + others / (others + len(panel.dev)))}
         right = {a: cells.right(scores[a.rows][a.name][panel.best[a]], scored) for a in wanted}
         readings = {a: cells.read(right[a], scored, inflation[a.rows]) for a in wanted}

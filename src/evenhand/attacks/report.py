@@ -14,7 +14,7 @@ from evenhand.display.blocks import (
     Paragraph,
     Table,
 )
-from evenhand.messages import percent
+from evenhand.messages import percent, points
 
 Summary = dict[str, Any]
 
@@ -42,8 +42,8 @@ def find(summary: Summary) -> list[str]:
         f"{verdict}{where}: the best attacker on dev ({NAMES[summary['strongest']['name']]}) "
         "scores "
         f"{percent(summary['leakage_within_class'])} (95% interval "
-        f"{percent(summary['leakage_within_class_low'], sign='')} to "
-        f"{percent(summary['leakage_within_class_high'], sign='')}), where chance is "
+        f"{points(summary['leakage_within_class_low'])} to "
+        f"{points(summary['leakage_within_class_high'])}), where chance is "
         f"{percent(summary['chance'])} and shuffled groups give {percent(summary['shuffled'])}."
     )
     alone = summary["label_only"]
@@ -130,9 +130,9 @@ def _table(summary: Summary) -> list[Block]:
         [
             NAMES[own["name"]],
             f"{own['trained_on']} rows",
-            percent(own["value"], sign=""),
-            f"{percent(own['low'], sign='')} to {percent(own['high'], sign='')}",
-            *(percent(own[name], sign="") for name in ("shuffled", "dev")),
+            points(own["value"]),
+            f"{points(own['low'])} to {points(own['high'])}",
+            *(points(own[name]) for name in ("shuffled", "dev")),
         ]
         for own in attackers
     ]
@@ -141,7 +141,7 @@ def _table(summary: Summary) -> list[Block]:
     )
     columns = ["Attacker", "Trained on", "Test", "95% interval", "Shuffled", "Dev"]
     key = (
-        f"Leakage within class, in percent; chance is {percent(summary['chance'], sign='')}. The "
+        f"Leakage within class, in percent; chance is {points(summary['chance'])}. The "
         "figure reported is that of the best attacker on dev, which need not be the best on test."
     )
     return [Table(columns, rows, range(2, 6), highlight=chosen), Paragraph(key, small=True)]

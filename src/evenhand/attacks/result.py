@@ -19,7 +19,7 @@ from evenhand.errors import InputError
 from evenhand.files import PathLike, check_output, check_suffix, to_json, write_text
 from evenhand.frames import to_frame
 from evenhand.messages import Notes, Progress, no_progress
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import checked_seed
 
 
 class Leakage:
@@ -125,7 +125,7 @@ def leakage(
 def measure(
     corpus: Corpus, choice: EncoderChoice, seed: int, notes: Notes, progress: Progress
 ) -> Leakage:
-    seed = whole_number(seed, "The seed", least=0, most=MAX_SEED)
+    seed = checked_seed(seed, "The seed")
     require_cells(corpus)
     encoder, (features, truncated) = choice.encode(corpus, notes, progress)
     summary = summarise(corpus, features, seed, notes, progress)

@@ -10,7 +10,7 @@ from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.corpus import Corpus
 from evenhand.data.inputs import Features
 from evenhand.data.levels import group_name
-from evenhand.data.splits import DEV, SPLIT_NAMES, TEST, TRAIN
+from evenhand.data.splits import DEV, TEST, TRAIN
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress, listing
 from evenhand.metrics.rates import defined, wilson
@@ -43,14 +43,17 @@ def note_cells(corpus: Corpus, notes: Notes) -> dict[str, Any]:
     usable[: corpus.n_classes, : corpus.n_groups] = scored.usable
     classes = [str(corpus.classes[c]) for c in np.flatnonzero(~usable.any(axis=1))]
     cells = [
-        (str(corpus.classes[c]), corpus.group_values[g])
+        (str(corpus.classes[c]), corpus.named_group(g))
         for c, g in np.argwhere(~usable & usable.any(axis=1, keepdims=True))
     ]
     if not usable.any():
         notes.add("Leakage within class is undefined: no class has rows of two groups.")
     elif classes or cells:
         names = [f"the class {name}" for name in classes]
-        names += [group_name(values) + (f" in {name}" if name else "") for name, values in cells]
+        names += [
+            group_name(list(group.values())) + (f" in {name}" if name else "")
+            for name, group in cells
+        ]
         notes.add(
             f"For too few rows, leakage within class leaves out {listing(names, quote=False)}."
         )
@@ -68,10 +71,7 @@ def note_cells(corpus: Corpus, notes: Notes) -> dict[str, Any]:
         notes.add(f"The panel of attackers reads at most {MOST_ROWS:,} rows of each split.")
     return {
         "classes_left_out": classes,
-        "cells_left_out": [
-            {"class": name, "group": dict(zip(corpus.attributes, map(str, values), strict=True))}
-            for name, values in cells
-        ],
+        "cells_left_out": [{"class": name, "group": group} for name, group in cells],
     }
 
 
@@ -124,9 +124,7 @@ def summarise(
         ],
         **note_cells(corpus, notes),
         "data": {
-            "rows": corpus.rows_given,
-            "rows_left_out": corpus.rows_given - len(corpus.rows),
-            **{name: len(rows) for name, rows in zip(SPLIT_NAMES, splits, strict=True)},
+            **corpus.row_counts(),
             "features": features.shape[1],
             "label": corpus.label_name,
             "attributes": list(corpus.attributes),

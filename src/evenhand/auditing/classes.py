@@ -46,8 +46,7 @@ def read_classes(
     def recoded(levels: Levels) -> Codes:
         for value in levels.values:
             names.setdefault(key_of(value), str(value))
-        position = {key: code for code, key in enumerate(names)}
-        return np.array([*(position[key_of(v)] for v in levels.values), MISSING])[levels.codes]
+        return levels.among(names.values())
 
     labels, true = None, None
     if label is not None:

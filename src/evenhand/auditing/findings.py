@@ -11,7 +11,7 @@ from evenhand.auditing.counted import Entry
 from evenhand.auditing.rows import Rows
 from evenhand.auditing.views import Group, describe
 from evenhand.data.levels import MISSING, key_of
-from evenhand.messages import count, percent, quoted
+from evenhand.messages import count, percent, points, quoted
 from evenhand.metrics.rates import ALPHA
 
 Summary = dict[str, Any]
@@ -94,7 +94,7 @@ def _order(entry: Entry) -> tuple[bool, bool, float]:
 
 
 def _points(value: float) -> str:
-    return f"{percent(value, sign='')} points"
+    return f"{points(value)} points"
 
 
 def _finding(summary: Summary, entry: Entry, sentence: str) -> Entry:

@@ -1,14 +1,13 @@
 """Two models on the same rows. Only the rows on which they differ tell them apart."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.auditing.counted import Counted, Entry
-from evenhand.auditing.criteria import gap
 from evenhand.metrics.bootstrap import redraw
 from evenhand.metrics.gaps import root_mean_square, spread
 from evenhand.metrics.rates import Floats, Z, defined, ratio
@@ -16,8 +15,8 @@ from evenhand.metrics.shares import tally
 from evenhand.metrics.significance import mcnemar
 
 
-def comparisons(first: Counted, second: Counted) -> Iterator[Entry]:
-    """Each difference is `second` minus `first`."""
+def comparisons(first: Counted, second: Counted, gaps: Mapping[str, Entry]) -> Iterator[Entry]:
+    """Each difference is `second` minus `first`. `gaps` has each model's, under their view."""
     rows, answers = first.rows, (first.model.predictions, second.model.predictions)
     about = {"prediction": second.model.name, "baseline": first.model.name, "class": None}
     if rows.labels is None:
@@ -27,8 +26,8 @@ def comparisons(first: Counted, second: Counted) -> Iterator[Entry]:
         return
     right = answers[0] == rows.labels, answers[1] == rows.labels
     yield about | {"metric": "accuracy", **_paired_share(*right, rows.weights)}
-    if gaps := _paired_gap(first, second, right[0] + 2 * right[1]):
-        yield about | {"metric": "gap", "attributes": list(first.view.attributes), **gaps}
+    if change := _paired_gap(first, second, gaps, right[0] + 2 * right[1]):
+        yield about | {"metric": "gap", "attributes": list(first.view.attributes), **change}
 
 
 def _paired_share(
@@ -48,10 +47,12 @@ def _paired_share(
     }
 
 
-def _paired_gap(first: Counted, second: Counted, outcomes: np.ndarray) -> Entry | None:
+def _paired_gap(
+    first: Counted, second: Counted, gaps: Mapping[str, Entry], outcomes: np.ndarray
+) -> Entry | None:
     rows, view = first.rows, first.view
     assert rows.labels is not None
-    before, after = gap(first), gap(second)
+    before, after = gaps[first.model.name], gaps[second.model.name]
     if before["gap"] is None:
         return None
     shape = 4, len(rows.classes), len(view.groups)

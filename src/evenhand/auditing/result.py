@@ -17,7 +17,7 @@ from evenhand.errors import InputError
 from evenhand.files import PathLike, check_output, check_suffix, to_json, write_text
 from evenhand.frames import to_frame
 from evenhand.messages import Notes
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import checked_seed
 
 
 class Audit:
@@ -141,7 +141,7 @@ def audit(
         train_groups=train_groups,
     )
     _require_one_length(columns)
-    seed = whole_number(random_state, "random_state", least=0, most=MAX_SEED)
+    seed = checked_seed(random_state, "random_state")
     return Audit(summarise(columns, seed, Notes()))
 
 

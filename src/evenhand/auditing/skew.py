@@ -1,6 +1,6 @@
 """What a model does to a skew that is already in the data: amplification, and compounding."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.auditing.counted import Counted, Entry
 from evenhand.auditing.rows import Columns, Rows, read_attributes
-from evenhand.data.levels import MAX_CLASSES, MISSING, Codes, Levels, key_of, to_levels
+from evenhand.data.levels import MAX_CLASSES, MISSING, Levels, to_levels
 from evenhand.errors import InputError
 from evenhand.messages import Notes, listing
 from evenhand.metrics.amplification import amplification, correlation, directional, directions
@@ -37,7 +37,7 @@ class Training:
         """By the audit's classes and groups."""
         (name,), classes = counted.view.attributes, counted.rows.classes
         groups = [group[name] for group in counted.view.groups]
-        labels, codes = _matched(self.labels, classes), _matched(self.attributes[name], groups)
+        labels, codes = self.labels.among(classes), self.attributes[name].among(groups)
         if counted.rows.folded:
             labels = np.where(self.labels.codes == MISSING, -1, labels == 1)
         known = (labels >= 0) & (codes >= 0)
@@ -53,12 +53,6 @@ class Training:
             )
         shape = len(classes), len(groups)
         return tally(labels[known] * shape[1] + codes[known], shape, None)[0]
-
-
-def _matched(levels: Levels, names: Sequence[str | None]) -> Codes:
-    """Each row's position among `names`, or -1."""
-    position = {key_of(name): code for code, name in enumerate(names)}
-    return np.array([position.get(key_of(v), -1) for v in (*levels.values, None)])[levels.codes]
 
 
 def amplifications(counted: Counted, training: Training | None, notes: Notes) -> Iterator[Entry]:
@@ -95,7 +89,7 @@ def _task_to_group(counted: Counted, signs: Floats) -> tuple[Floats, Floats]:
     assert rows.predicted_group is not None
     assert rows.labels is not None
     names = [group[view.attributes[0]] for group in view.groups]
-    guesses = _matched(rows.predicted_group, names)
+    guesses = rows.predicted_group.among(names)
     if (guesses < 0).any():
         raise InputError(
             f"The predicted group in row {rows.kept[guesses.argmin()] + 1:,} is none of the "

@@ -44,8 +44,9 @@ def summarise(columns: Columns, seed: int, notes: Notes) -> dict[str, Any]:
         for own in counted:
             _measure(own, ranked.get(own.model.name), training, lists, notes)
         if not views:
+            gaps = {entry["prediction"]: entry for entry in lists["gaps"]}
             for other in counted[1:]:
-                lists["comparisons"] += paired.comparisons(counted[0], other)
+                lists["comparisons"] += paired.comparisons(counted[0], other, gaps)
         views.append(_view(view))
     everyone = View((), np.zeros(len(rows.kept), dtype=np.int8), [{}], [], False)
     for model in rows.models:
@@ -156,9 +157,8 @@ def _auc_means(entries: Sequence[Entry], views: Sequence[Entry]) -> list[Entry]:
 def _model(rows: Rows, model: Answers, ranked: Ranked | None, lists: Lists) -> Entry:
     """Its gap is that of the finest groups, or where there are only identities, their largest."""
     gaps = [entry for entry in lists["gaps"] if entry["prediction"] == model.name]
-    gap = max(gaps[: 1 if rows.attributes else None], key=lambda g: g["gap"] or 0, default={})
-    if gap.get("gap") is None and not rows.attributes:
-        gap = next((entry for entry in gaps if entry["gap"] is not None), gap)
+    candidates = gaps[:1] if rows.attributes else gaps
+    gap = max(candidates, key=lambda g: -1 if g["gap"] is None else g["gap"], default={})
     overall = (e for e in lists["overall"] if (e["prediction"], e["class"]) == (model.name, None))
     accuracy = next(overall, {})
     return {

@@ -11,7 +11,7 @@ from evenhand.display.terminal import show
 from evenhand.errors import InputError
 from evenhand.files import check_output, check_suffix, to_json
 from evenhand.messages import Notes, quoted
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import checked_seed
 
 CONDITION_HELD = 1
 
@@ -106,7 +106,7 @@ def audit(
         train_groups={} if training is None else {name: training.column(name) for name in groups},
     )
     notes = Notes()
-    summary = summarise(columns, whole_number(seed, "seed", least=0, most=MAX_SEED), notes)
+    summary = summarise(columns, checked_seed(seed, "seed"), notes)
     summary["conditions"] = [condition.judge(summary, notes) for condition in conditions]
     summary["notes"] = list(notes)
     if out is not None:

@@ -17,7 +17,7 @@ from evenhand.cli.options import (
 from evenhand.display.blocks import Paragraph, Table
 from evenhand.display.terminal import optional_progress, show
 from evenhand.files import check_output, to_json
-from evenhand.messages import Notes, percent
+from evenhand.messages import Notes, percent, points
 
 
 def train(
@@ -77,7 +77,7 @@ def _figures(summary: dict[str, Any]) -> list[Table | Paragraph]:
         test["floors"],
     )
     models = {summary["method"]: test, "ce": summary["baseline"]}
-    rows = [[n, *(percent(m[name], sign="") for name in names)] for n, m in models.items() if m]
+    rows = [[n, *(points(m[name]) for name in names)] for n, m in models.items() if m]
     return [
         Table(
             ["Method", "Accuracy", "Fairness", "DTO", "Leakage", "In class"], rows, range(1, 6), 0

@@ -66,6 +66,17 @@ class Corpus:
     def n_groups(self) -> int:
         return int(self.groups[self.split == TRAIN].max()) + 1
 
+    def named_group(self, code: int) -> dict[str, str]:
+        """A group as JSON holds it."""
+        return dict(zip(self.attributes, map(str, self.group_values[code]), strict=True))
+
+    def row_counts(self) -> dict[str, int]:
+        return {
+            "rows": self.rows_given,
+            "rows_left_out": self.rows_given - len(self.rows),
+            **{name: int((self.split == code).sum()) for code, name in enumerate(SPLIT_NAMES)},
+        }
+
     def examples(self, features: Features, split: int) -> Examples:
         """One split, given the features of all rows."""
         rows = self.split == split

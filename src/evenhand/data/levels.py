@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -47,6 +47,13 @@ class Levels:
 
     codes: Codes
     values: tuple[Value, ...]
+
+    def among(self, names: Iterable[object]) -> Codes:
+        """Each row's position among `names`, or `MISSING`. An empty cell matches an empty name."""
+        position = {key_of(name): code for code, name in enumerate(names)}
+        return np.array([position.get(key_of(v), MISSING) for v in (*self.values, None)])[
+            self.codes
+        ]
 
 
 def to_levels(

@@ -17,7 +17,7 @@ from matplotlib.transforms import Bbox
 
 from evenhand.display.blocks import Dots, Lines, Plot, Point, Scatter
 
-INK, SOFT, RULE, ACCENT = "#1c2430", "#566070", "#dde1e7", "#0b62a4"
+INK, SOFT, ACCENT = "#1c2430", "#566070", "#0b62a4"
 # Colour and dashes both differ, for readers who see few colours.
 _PENS = list(
     zip(

@@ -26,7 +26,7 @@ from evenhand.messages import Notes, Progress, listing
 from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe, apply_settings
 from evenhand.model.store import FILES, save_model
 from evenhand.model.trained import Model
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import checked_seed, whole_number
 from evenhand.training.schedule import Schedule
 
 MAX_SEEDS = 100
@@ -204,7 +204,7 @@ def make_options(
     names = [recipe.name for recipe in recipes]
     if twice := {name for name in names if names.count(name) > 1}:
         raise InputError(f"{listing(sorted(twice))} is named twice, with different settings.")
-    first = whole_number(seed, "seed", least=0, most=MAX_SEED)
+    first = checked_seed(seed, "seed")
     return Options(
         recipes=apply_settings(recipes, settings),
         seeds=range(first, first + whole_number(seeds, "seeds", most=MAX_SEEDS)),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evenhand.messages import count, percent
+from evenhand.messages import count, percent, points
 
 MEASURE_NAMES = {"dto": "DTO", "gap": "gap", "leakage": "leakage within class"}
 
@@ -30,10 +30,6 @@ def find(summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def _points(value: float | None) -> str:
-    return percent(value, sign="")
-
-
 def _empirical(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, Any]) -> str:
     rows = count(summary["data"]["test"], f"{'synthetic ' * summary['synthetic']}test row")
     if (seeds := len(summary["seeds"])) > 1:
@@ -48,10 +44,10 @@ def _empirical(summary: dict[str, Any], best: dict[str, Any], plain: dict[str, A
     if best["gap"] is None:
         gap = "no class has two groups there, so the gap between groups is undefined"
     else:
-        before = "" if is_plain else f"ce: {_points(plain['gap'])}; "
+        before = "" if is_plain else f"ce: {points(plain['gap'])}; "
         gap = (
-            f"its true positive rates differ between groups by {_points(best['gap'])} points "
-            f"({before}noise alone would give {_points(best['gap_noise_floor'])})"
+            f"its true positive rates differ between groups by {points(best['gap'])} points "
+            f"({before}noise alone would give {points(best['gap_noise_floor'])})"
         )
     return f"We recommend {name}: on {rows} it is {accuracy}, and {gap}."
 

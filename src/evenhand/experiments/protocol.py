@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from evenhand.attacks.panel import Attack
 from evenhand.data.corpus import Corpus
@@ -43,6 +46,13 @@ class Experiment:
     test: Examples
     scores: dict[str, dict[int, Scored]]
     shuffled: Attack | None  # the panel on `ce`, with the groups shuffled within class
+
+    @cached_property
+    def constant(self) -> Scored:
+        """The commonest training class for all. It has no representation that could leak."""
+        problem = self.search.problem
+        predictions = np.full(len(self.test), problem.commonest_class)
+        return Scored.of(self.test, predictions, Attack.on_nothing(problem.train, self.test))
 
     def method(self, name: str) -> Tuned:
         return next(method for method in self.ranking if method.recipe.name == name)

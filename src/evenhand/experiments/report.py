@@ -16,7 +16,7 @@ from evenhand.display.blocks import (
 )
 from evenhand.experiments import plots
 from evenhand.experiments.findings import MEASURE_NAMES
-from evenhand.messages import count, listing, percent
+from evenhand.messages import count, listing, percent, points
 from evenhand.methods.recipe import BUILT_IN
 from evenhand.model.trained import COLLAPSE
 
@@ -70,7 +70,7 @@ def _ranking(summary: Summary) -> list[Block]:
         if result["accuracy"] is None:
             return ""
         spread = result[f"{name}_sd"]
-        return percent(result[name], sign="") + ("" if spread is None else f"±{100 * spread:.1f}")
+        return points(result[name]) + ("" if spread is None else f"±{100 * spread:.1f}")
 
     goal, results = summary["goal"], summary["results"]
     measure = MEASURE_NAMES[goal["name"]]
@@ -79,7 +79,7 @@ def _ranking(summary: Summary) -> list[Block]:
         [
             result["method"],
             *(cell(result, name) for name in _COLUMNS),
-            percent(result["dev"][ranked_by], sign="") if result["dev"] else "",
+            points(result["dev"][ranked_by]) if result["dev"] else "",
             _remark(summary, result),
         ]
         for result in results
@@ -100,9 +100,9 @@ def _ranking(summary: Summary) -> list[Block]:
         f"{'' if budget is None else f', within {100 * budget:g} points of the accuracy of ce'}. "
         "Fairness is 100 minus the gap in true positive rates. DTO is the distance from 100 on "
         "both. Leakage is how often the standard attacker reads the group (the label alone: "
-        f"{percent(floors['label_only'], sign='')}). In class is how well the strongest of a panel "
-        f"reads it among rows of one class (chance: {percent(floors['chance'], sign='')}; with "
-        f"shuffled groups: {percent(floors['shuffled'], sign='')}). Lower is better for "
+        f"{points(floors['label_only'])}). In class is how well the strongest of a panel "
+        f"reads it among rows of one class (chance: {points(floors['chance'])}; with "
+        f"shuffled groups: {points(floors['shuffled'])}). Lower is better for "
         "these three."
     )
     if any(result["status"] == "collapsed" for result in results):
@@ -148,7 +148,7 @@ def _alternative(summary: Summary) -> list[Block]:
         Paragraph(
             f"If the hidden layer matters too: on test, {other['method']} leaks least within class "
             f"({percent(other['leakage_within_class'])}), at a DTO of "
-            f"{percent(other['dto'], sign='')} against {percent(best['dto'], sign='')} for "
+            f"{points(other['dto'])} against {points(best['dto'])} for "
             f"{best['method']}. To choose by leakage, on dev, use --goal leakage."
         )
     ]

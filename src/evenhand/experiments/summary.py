@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.attacks.panel import Attack
 from evenhand.attacks.standard import guess_from_labels
 from evenhand.attacks.summary import note_cells
-from evenhand.data.splits import SPLIT_NAMES
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures
 from evenhand.experiments.noise import verdict
@@ -33,8 +31,9 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
     first, second, *_ = (*(method.recipe.name for method in run.eligible), None, None)
     results = [_result(run, method) for method in run.ranking]
     plain = next(result for result in results if result["method"] == "ce")
+    floors = _floors(run)
     for result in results:
-        result["hides_group"] = _only_hides(result, plain, _floors(run))
+        result["hides_group"] = _only_hides(result, plain, floors)
     if left_out := _classes_left_out(run):
         notes.add(f"The gap leaves out {listing(left_out)}, without test rows of two groups.")
     against_runner_up = _verdict(run, first, second)
@@ -49,19 +48,17 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         "any_beats_ce": any(r["versus_ce"] == "better" for r in results if r["method"] in eligible),
         "goal": asdict(search.goal),
         "results": [*results, _constant_result(run)],
-        "floors": _floors(run),
+        "floors": floors,
         "model": model and {"seed": model.training["seed"], **(model.evaluation or {})},
         "baseline": _evaluation(run, run.method("ce")),
         "classes_left_out": left_out,
         "leakage_left_out": note_cells(corpus, notes),
         "data": {
-            "rows": corpus.rows_given,
-            "rows_left_out": corpus.rows_given - len(corpus.rows),
-            **{name: int((corpus.split == code).sum()) for code, name in enumerate(SPLIT_NAMES)},
+            **corpus.row_counts(),
             "label": corpus.label_name,
             "classes": [str(value) for value in corpus.classes],
             "attributes": list(corpus.attributes),
-            "groups": [_group(run, code) for code in range(len(corpus.group_values))],
+            "groups": [corpus.named_group(code) for code in range(len(corpus.group_values))],
         },
         "encoder": run.encoder and {**run.encoder.config(), "truncated": run.truncated},
         "seeds": list(search.seeds),
@@ -115,20 +112,13 @@ def _constant_result(run: Experiment) -> dict[str, Any]:
         "needs_groups": False,
         "whole_table": False,
         "within_budget": False,
-        **_over_seeds([_constant(run)] * len(run.search.seeds)),
+        **_over_seeds([run.constant] * len(run.search.seeds)),
         "versus_ce": None,
         "dev": None,
         "settings": {},
         "error": None,
         "hides_group": False,
     }
-
-
-def _constant(run: Experiment) -> Scored:
-    """The commonest training class for all. It has no representation that could leak."""
-    problem, test = run.search.problem, run.test
-    predictions = np.full(len(test), problem.commonest_class)
-    return Scored.of(test, predictions, Attack.on_nothing(problem.train, test))
 
 
 def _measures(
@@ -170,7 +160,7 @@ def _verdict(run: Experiment, first: str | None, second: str | None) -> str | No
 
 
 def _floors(run: Experiment) -> dict[str, Any]:
-    constant = _constant(run).figures
+    constant = run.constant.figures
     from_labels = guess_from_labels(run.search.problem.train, run.test.labels)
     return {
         "constant_accuracy": constant["accuracy"],
@@ -196,7 +186,7 @@ def _evaluation(run: Experiment, method: Tuned) -> dict[str, Any] | None:
         "floors": _floors(run),
         "rates": [
             {
-                "group": _group(run, cell[1]),
+                "group": run.corpus.named_group(cell[1]),
                 "class": str(run.corpus.classes[cell[0]]),
                 "metric": "tpr",
                 "value": defined(rates[cell]),
@@ -209,12 +199,8 @@ def _evaluation(run: Experiment, method: Tuned) -> dict[str, Any] | None:
     }
 
 
-def _group(run: Experiment, code: int) -> dict[str, str]:
-    return dict(zip(run.corpus.attributes, map(str, run.corpus.group_values[code]), strict=True))
-
-
 def _classes_left_out(run: Experiment) -> list[str]:
-    compared = np.flatnonzero(~np.isnan(_constant(run).recalls.class_gaps))
+    compared = np.flatnonzero(~np.isnan(run.constant.recalls.class_gaps))
     return [str(value) for code, value in enumerate(run.corpus.classes) if code not in compared]
 
 

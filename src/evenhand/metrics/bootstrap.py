@@ -8,7 +8,7 @@ DRAWS = 2000
 _MOST_UNDEFINED = 0.05
 
 
-def redraw(cells: Floats, rng: np.random.Generator, draws: int = DRAWS) -> Floats:
+def redraw(cells: Floats, rng: np.random.Generator) -> Floats:
     """Resample each group's rows: from a tally by cell and group, weights by cell, group and draw.
 
     Weighted rows are drawn as fewer rows of one weight, with the same sum and the same variance.
@@ -17,7 +17,7 @@ def redraw(cells: Floats, rng: np.random.Generator, draws: int = DRAWS) -> Float
     unit = np.nan_to_num(ratio(cells[2], cells[1]))
     totals = sizes.sum(axis=0)
     shares = np.nan_to_num(ratio(sizes, totals))
-    counts = rng.multinomial(np.rint(totals).astype(np.int64), shares.T, (draws, len(totals)))
+    counts = rng.multinomial(np.rint(totals).astype(np.int64), shares.T, (DRAWS, len(totals)))
     return counts.T * unit[..., None]
 
 

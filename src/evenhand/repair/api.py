@@ -26,7 +26,7 @@ from evenhand.data.table import as_column
 from evenhand.errors import InputError
 from evenhand.messages import Notes, listing, quoted
 from evenhand.metrics.rates import Floats
-from evenhand.options import MAX_SEED, whole_number
+from evenhand.options import checked_seed
 from evenhand.repair.constraints import MARGIN, constrain
 from evenhand.repair.shifts import LEAST_ROWS, STRENGTHS, choose_shifts
 
@@ -80,7 +80,7 @@ def offsets(
     if len(matrix) != len(labels):
         raise InputError(f"There are {len(matrix):,} rows of scores, but {len(labels):,} labels.")
     _note_reversed(matrix, labels, names)
-    rng = np.random.default_rng(whole_number(random_state, "random_state", least=0, most=MAX_SEED))
+    rng = np.random.default_rng(checked_seed(random_state, "random_state"))
     logits = np.log(np.maximum(matrix, 1e-12))
     shifts, (strength, *_) = choose_shifts(
         logits, labels, groups.codes, len(groups.values), STRENGTHS, rng
@@ -204,9 +204,7 @@ def _labels(values: Any, classes: Sequence[Value] | None) -> tuple[Codes, tuple[
     column = as_column(values, name="The labels")
     levels = to_levels(column, name="The label", limit=MAX_CLASSES, notes=Notes())
     names = levels.values if classes is None else tuple(np.asarray(classes).tolist())
-    position = {key_of(name): code for code, name in enumerate(names)}
-    codes = np.array([*(position.get(key_of(v), MISSING) for v in levels.values), MISSING])
-    codes = codes[levels.codes]
+    codes = np.where(levels.codes == MISSING, MISSING, levels.among(names))
     if (codes == MISSING).any():
         row = int(codes.argmin())
         raise InputError(

@@ -14,7 +14,6 @@ _STEPS = 500
 @dataclass(frozen=True)
 class Decision:
     labels: Codes
-    groups: Codes
     excess: Floats  # by label and group: rows over the margin, or if negative, under it
 
 
@@ -47,7 +46,7 @@ def constrain(
         over, under = known * (counts - most * totals), known * (least * totals - counts)
         excess = over * (over > 1e-9) - under * (under > 1e-9)
         if (violation := np.abs(excess).sum()) < lowest:
-            best, lowest = Decision(labels, own, excess), violation
+            best, lowest = Decision(labels, excess), violation
         if not violation:
             break
         if scale is None:

@@ -6,9 +6,9 @@ from typing import Any
 from evenhand.auditing.counted import Entry
 from evenhand.auditing.findings import is_clear
 from evenhand.auditing.report import plots, tables
-from evenhand.auditing.report.section import Section, Views, p_value, points
+from evenhand.auditing.report.section import Section, Views, p_value
 from evenhand.display.blocks import Block, Bullets, Folded, Heading, Lead, Page, Paragraph, Table
-from evenhand.messages import count, percent, quoted
+from evenhand.messages import count, percent, points, quoted
 from evenhand.metrics.rates import FEW_ROWS
 
 Summary = dict[str, Any]

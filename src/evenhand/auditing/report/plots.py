@@ -59,7 +59,6 @@ def heat_maps(section: Section, view: Entry, rates: Sequence[Rate]) -> list[Bloc
         rows = count(entry["n"], "row") + "*" * entry["few_rows"]
         return Estimate(entry["value"], entry["low"], entry["high"], rows)
 
-    overall = {(e["class"], e["metric"]): e["value"] for e in section.entries("overall")}
     maps = [
         Heat(
             section.rate_title(rate),
@@ -71,11 +70,11 @@ def heat_maps(section: Section, view: Entry, rates: Sequence[Rate]) -> list[Bloc
                 )
                 for a in levels[down]
             ],
-            centre=overall[rate],
+            centre=section.overall[rate],
             higher_is_worse=rate[1] == "fpr",
         )
         for rate in rates[:2]
-        if overall[rate] is not None
+        if section.overall[rate] is not None
     ]
     key = (
         "Orange is worse than the rate of all rows, and blue is better; for a selection rate, "

@@ -9,16 +9,12 @@ from typing import Any
 from evenhand.auditing.counted import Entry
 from evenhand.auditing.findings import RATE_NAMES
 from evenhand.auditing.views import Group, describe
-from evenhand.messages import percent, quoted
+from evenhand.messages import quoted
 
 Views = Sequence[Entry]
 Rate = tuple[str | None, str]  # a class and a metric
 
 MOST_GROUPS, MOST_CLASSES = 12, 6
-
-
-def points(value: float | None) -> str:
-    return percent(value, sign="")
 
 
 def p_value(p: float | None, *, equals: str = "") -> str:
@@ -36,6 +32,7 @@ class Section:
         self.rates = {
             (key_of_group(e["group"]), e["class"], e["metric"]): e for e in self.entries("rates")
         }
+        self.overall = {(e["class"], e["metric"]): e["value"] for e in self.entries("overall")}
         self.identities = {v["attributes"][0] for v in summary["views"] if v["identity"]}
 
     def entries(self, name: str, views: Views | None = None) -> list[Entry]:
@@ -88,10 +85,9 @@ class Section:
         self, groups: Sequence[Entry], rates: Sequence[Rate], most: int = MOST_GROUPS
     ) -> list[Entry]:
         """By how far an interval lies from the rate of all rows: a tiny group is never sure."""
-        overall = {(e["class"], e["metric"]): e["value"] for e in self.entries("overall")}
 
         def distance(group: Entry) -> float:
-            entries = ((self.rate(group["group"], rate), overall[rate]) for rate in rates)
+            entries = ((self.rate(group["group"], rate), self.overall[rate]) for rate in rates)
             gaps = [max(e["low"] - mean, mean - e["high"]) for e, mean in entries if e["n"]]
             return max(gaps, default=-1)
 

@@ -12,7 +12,6 @@ from evenhand.auditing.report.section import (
     Views,
     key_of_group,
     p_value,
-    points,
 )
 from evenhand.auditing.views import describe
 from evenhand.display.blocks import (
@@ -21,7 +20,7 @@ from evenhand.display.blocks import (
     Paragraph,
     Table,
 )
-from evenhand.messages import count
+from evenhand.messages import count, points
 
 _SHORT = {"tpr": "TPR", "fpr": "FPR", "precision": "Precision", "accuracy": "Accuracy"}
 _SCORE_COLUMNS = {
