@@ -31,7 +31,10 @@ __all__ = [
     "load",
 ]
 
+_MODULES = ("methods", "probes", "repair", "words")
 _HOMES = {
+    "card": "documents",
+    "datasheet": "documents",
     "Leakage": "attacks.result",
     "leakage": "attacks.result",
     "Audit": "auditing.result",
@@ -44,7 +47,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("methods", "repair"):
+    if name in _MODULES:
         return import_module(f"evenhand.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
@@ -52,4 +55,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "methods", "repair", "__version__"]
+    return [*__all__, *_MODULES, "__version__"]

@@ -7,8 +7,12 @@ from collections.abc import Sequence
 
 import cyclopts
 
+from evenhand.cli import probe, words
 from evenhand.cli.audit import audit
+from evenhand.cli.augment import augment
+from evenhand.cli.card import card
 from evenhand.cli.compare import compare
+from evenhand.cli.datasheet import datasheet
 from evenhand.cli.leakage import leakage
 from evenhand.cli.predict import predict
 from evenhand.cli.train import train
@@ -26,8 +30,10 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     help_format="plaintext",
 )
-for _command in (compare, train, predict, audit, leakage):
+for _command in (compare, train, predict, audit, leakage, augment, datasheet, card):
     app.command(_command)
+app.command(probe.app)
+app.command(words.app)
 
 
 class _Notes(logging.Handler):

@@ -1,0 +1,5 @@
+"""evenhand augment"""
+
+
+def augment() -> None:
+    raise NotImplementedError

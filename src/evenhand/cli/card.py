@@ -1,0 +1,5 @@
+"""evenhand card"""
+
+
+def card() -> None:
+    raise NotImplementedError

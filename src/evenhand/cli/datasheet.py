@@ -1,0 +1,5 @@
+"""evenhand datasheet"""
+
+
+def datasheet() -> None:
+    raise NotImplementedError

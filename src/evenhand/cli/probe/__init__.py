@@ -1,0 +1,5 @@
+"""evenhand probe"""
+
+import cyclopts
+
+app = cyclopts.App(name="probe")

@@ -1,0 +1,5 @@
+"""evenhand words"""
+
+import cyclopts
+
+app = cyclopts.App(name="words")
