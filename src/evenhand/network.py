@@ -1,43 +1,23 @@
-"""The classifier on top of frozen features: a body that gives `h`, erasers, and a linear head."""
+"""The classifier on top of an encoder: a body that gives `h`, erasers, and a linear head."""
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-from evenhand.data.inputs import Features
 from evenhand.data.levels import Codes
+from evenhand.data.rows import Features, Matrix, chunks, scratch
+from evenhand.devices import read, seeded, send
+from evenhand.kernels import Dense, Stack
 from evenhand.projection import Eraser
 
 WIDTH = 300
-_CHUNK_ROWS = 4096  # bounds the memory of inference
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums come out in one order only on one thread, so figures do not depend on the cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[np.random.Generator]:
-    """Seed torch for the block, leaving the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield np.random.default_rng(seed)
+_ROUNDED_ROWS = 32  # a group's rows are padded to a multiple, so that few shapes need compiling
 
 
 class Erase(nn.Module):
@@ -63,14 +43,13 @@ class Network(nn.Module):
     def __init__(self, n_features: int, n_classes: int, width: int = WIDTH) -> None:
         super().__init__()
         self.n_features = n_features
+        self.front: nn.Module | None = None  # if any, an encoder in training: from tokens to features
         self.input_erasers = nn.Sequential()
-        self.body = nn.Sequential(
-            nn.Linear(n_features, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh()
-        )
+        self.body = Stack("tanh", n_features, width, width)
         self.group_bodies = nn.ModuleList()  # if any, one per group, added to the shared body
         self.neck: nn.Linear | None = None  # if any, narrows the body's output
         self.erasers = nn.Sequential()
-        self.head = nn.Linear(width, n_classes)
+        self.head = Dense(width, n_classes)
         self.register_buffer("offsets", None)
         # Labels all rows together, from logits and groups. A network with one is never saved.
         self.table_rule: Callable[[NDArray[np.float32], Codes], Codes] | None = None
@@ -83,47 +62,53 @@ class Network(nn.Module):
         self.group_bodies.extend(copy.deepcopy(self.body) for _ in range(n_groups))
 
     def add_neck(self, width: int) -> None:
-        self.neck = nn.Linear(self.head.in_features, width)
-        self.head = nn.Linear(width, self.head.out_features)
+        self.neck = Dense(self.head.in_features, width)
+        self.head = Dense(width, self.head.out_features)
+
+    @property
+    def device(self) -> torch.device:
+        return self.head.weight.device
 
     def hidden(self, features: Tensor, groups: Tensor | None) -> Tensor:
-        """The representation `h`: exactly what the head reads."""
-        features = self.input_erasers(features)
+        """The representation `h`: exactly what the head reads. The groups are on the host."""
+        features = self.input_erasers(features if self.front is None else self.front(features))
         hidden = self.body(features)
         if self.group_bodies:
             assert groups is not None
-            rows = groups.argsort(stable=True)
-            present, sizes = groups.unique(return_counts=True)
-            parts = zip(present.tolist(), features[rows].split(sizes.tolist()), strict=True)
-            own = torch.cat([self.group_bodies[group](part) for group, part in parts])
-            hidden = hidden.index_add(0, rows, own)
+            for group in groups.unique().tolist():
+                (rows,) = np.nonzero(groups.numpy() == group)
+                padded = np.resize(rows, len(rows) + -len(rows) % _ROUNDED_ROWS)
+                index = send(torch.from_numpy(padded), self.device)
+                own = self.group_bodies[group](features.index_select(0, index))
+                hidden = hidden.index_add(0, index[: len(rows)], own[: len(rows)])
         return self.erasers(hidden if self.neck is None else self.neck(hidden))
 
-    def represent(self, features: Features, groups: Codes | None) -> Features:
-        return self._infer(features, groups, nn.Identity(), self.head.in_features)
+    def represent(self, features: Matrix, groups: Codes | None) -> Features:
+        result = scratch(len(features), self.head.in_features)
+        return self._infer(features, groups, nn.Identity(), result)
 
-    def logits(self, features: Features, groups: Codes | None) -> NDArray[np.float32]:
-        logits = self._infer(features, groups, self.head, self.head.out_features)
-        return logits if self.offsets is None else logits + self.offsets.numpy()[groups]
+    def logits(self, features: Matrix, groups: Codes | None) -> NDArray[np.float32]:
+        result = np.empty((len(features), self.head.out_features), dtype=np.float32)
+        logits = self._infer(features, groups, self.head, result)
+        return logits if self.offsets is None else logits + self.offsets.cpu().numpy()[groups]
 
     def decide(self, logits: NDArray[np.float32], groups: Codes) -> Codes:
         return logits.argmax(axis=1) if self.table_rule is None else self.table_rule(logits, groups)
 
     @torch.no_grad()
     def _infer(
-        self, features: Features, groups: Codes | None, last: nn.Module, width: int
-    ) -> NDArray[np.float32]:
-        result = np.empty((len(features), width), dtype=np.float32)
-        for start in range(0, len(features), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            own_groups = None if groups is None else torch.from_numpy(groups[rows])
-            result[rows] = last(self.hidden(torch.from_numpy(features[rows]), own_groups)).numpy()
+        self, features: Matrix, groups: Codes | None, last: nn.Module, result: Features
+    ) -> Features:
+        for rows in chunks(len(features)):
+            own_groups = None if groups is None else torch.tensor(groups[rows])
+            hidden = self.hidden(read(features, rows, self.device), own_groups)
+            result[rows] = last(hidden).cpu().numpy()
         return result
 
     def erased(self, eraser: Eraser, weight: NDArray[Any], bias: NDArray[Any]) -> Self:
         """A copy that applies one more eraser and reads the result with a new head."""
         network = copy.deepcopy(self)
-        network.erasers.append(Erase(eraser))
+        network.erasers.append(Erase(eraser).to(self.device))
         network.head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return network
 
@@ -145,14 +130,15 @@ class Network(nn.Module):
         }
 
     def weights(self) -> dict[str, NDArray[Any]]:
-        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
 
     @classmethod
-    def restore(cls, layout: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> Self:
+    def restore(cls, layout: Mapping[str, Any], weights: Mapping[str, NDArray[Any]], front: nn.Module | None = None) -> Self:
         with seeded(0):  # the initial weights are replaced, but must not use up the caller's draws
             network = cls(layout["features"], layout["classes"], layout["width"])
             if layout["neck"]:
                 network.add_neck(layout["neck"])
+        network.front = front
         network.add_group_bodies(layout["group_bodies"])
         for place in ("input_erasers", "erasers"):
             for index in range(layout[place]):

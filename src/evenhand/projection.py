@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.data.rows import Rows, chunks
+
 Matrix = NDArray[np.float64]
+Readable = NDArray[np.floating] | Rows
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,28 @@ def extend_basis(basis: Matrix, directions: Matrix) -> Matrix:
     return np.vstack([basis, rows[singular_values > 1e-8 * np.linalg.norm(directions)]])
 
 
-def leace_eraser(hidden: Matrix, concept: Matrix, weights: Matrix) -> Eraser:
+def moments(hidden: Readable, weights: Matrix) -> tuple[Matrix, Matrix]:
+    """The weighted mean and covariance, reading a few rows at a time."""
+    weights, parts = weights / weights.sum(), list(chunks(len(weights)))
+    mean = np.sum([weights[part] @ hidden[part] for part in parts], axis=0)
+    covariance = np.zeros((len(mean), len(mean)))
+    for part in parts:
+        scaled = (hidden[part] - mean) * np.sqrt(weights[part, None])
+        covariance += scaled.T @ scaled
+    return mean, covariance
+
+
+def leace_eraser(hidden: Readable, concept: Matrix, weights: Matrix) -> Eraser:
     """The least change to `hidden` that leaves it uncorrelated with `concept` (Belrose 2023)."""
+    mean, covariance = moments(hidden, weights)
     weights = weights / weights.sum()
-    mean = weights @ hidden
-    centred = hidden - mean
-    weighted = centred.T * weights
-    variances, axes = np.linalg.eigh(weighted @ centred)
+    targets = weights[:, None] * (concept - weights @ concept)
+    cross = sum((hidden[part] - mean).T @ targets[part] for part in chunks(len(weights)))
+    variances, axes = np.linalg.eigh(covariance)
     # Axes without variance cannot be whitened, and hold nothing to erase.
     kept = variances > 1e-10 * variances.max()
     scales, axes = np.sqrt(variances[kept]), axes[:, kept]
-    whitened = (axes / scales).T @ (weighted @ (concept - weights @ concept))
+    whitened = (axes / scales).T @ cross
     directions, correlations, _ = np.linalg.svd(whitened, full_matrices=False)
     directions = directions[:, correlations > 1e-8]  # unit-free, so the bound can be absolute
     return Eraser(mean, ((axes / scales) @ directions).T, ((axes * scales) @ directions).T)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from evenhand.data.corpus import Corpus
-from evenhand.data.inputs import Features
+from evenhand.data.rows import Features, Matrix
 from evenhand.data.levels import group_name
 from evenhand.data.splits import TEST
 from evenhand.display.blocks import Block, Dots
@@ -23,7 +23,7 @@ class Maps:
     colourings: dict[str, list[str]]
 
     @classmethod
-    def of(cls, corpus: Corpus, features: Features) -> Self:
+    def of(cls, corpus: Corpus, features: Matrix) -> Self:
         rows = np.flatnonzero(corpus.split == TEST)
         rows = np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
         colourings = {}

@@ -22,7 +22,8 @@ from evenhand.attacks.trees import trees
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
 from evenhand.metrics.rates import ALPHA, Floats, Z
-from evenhand.network import Network, one_thread
+from evenhand.devices import one_thread
+from evenhand.network import Network
 
 ATTACKERS: dict[str, Callable[[Task], Iterator[Floats]]] = {
     "linear": linear,

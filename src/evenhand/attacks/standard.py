@@ -11,46 +11,51 @@ from torch.nn.functional import cross_entropy
 
 from evenhand.attacks.task import Task, means_by
 from evenhand.data.examples import Examples
-from evenhand.data.inputs import Features
 from evenhand.data.levels import Codes
 from evenhand.metrics.rates import Floats
-from evenhand.network import one_thread, seeded
+from evenhand.data.rows import Matrix, Rows, chunks
+from evenhand.devices import one_thread, read, seeded
+from evenhand.kernels import Dense, Stack, adam
 
-Guess = Callable[[Features], Floats]
+Guess = Callable[[Matrix], Floats]
 
 # Fixed by the published protocol, so that figures can be compared with the literature's.
 _WIDTH, _LEARNING_RATE, _BATCH, _MAX_EPOCHS, _PATIENCE = 300, 0.001, 1024, 100, 5
+_CPU = torch.device("cpu")
 
 
 def standard_attacker(train: Examples, dev: Examples, seed: int) -> Guess:
     """Learn the groups from the features of `train`, stopping on `dev`. The guess gives logits."""
-    inputs, groups = torch.from_numpy(train.features), torch.from_numpy(train.groups)
-    known = dev.groups < train.n_groups
-    dev_inputs, dev_groups = map(torch.from_numpy, (dev.features[known], dev.groups[known]))
+    groups, known = torch.tensor(train.groups), dev.groups < train.n_groups
+    dev_inputs, dev_groups = Rows.of(dev.features).take(known), torch.from_numpy(dev.groups[known])
     with one_thread(), seeded(seed):
         attacker = nn.Sequential(
-            nn.Linear(inputs.shape[1], _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, train.n_groups)
+            Stack("relu", train.features.shape[1], _WIDTH), Dense(_WIDTH, train.n_groups)
         )
-        optimiser = torch.optim.Adam(attacker.parameters(), lr=_LEARNING_RATE, fused=True)
+        optimiser = adam(list(attacker.parameters()), _LEARNING_RATE)
         best, lowest, waited = attacker, math.inf, 0
         for _ in range(_MAX_EPOCHS):
-            for rows in torch.randperm(len(inputs)).split(_BATCH):
+            for rows in torch.randperm(len(train)).split(_BATCH):
                 optimiser.zero_grad()
-                cross_entropy(attacker(inputs.index_select(0, rows)), groups[rows]).backward()
+                inputs = read(train.features, rows.numpy(), _CPU)
+                cross_entropy(attacker(inputs), groups[rows]).backward()
                 optimiser.step()
-            with torch.no_grad():
-                loss = cross_entropy(attacker(dev_inputs), dev_groups).item()
+            loss = cross_entropy(_logits(attacker, dev_inputs), dev_groups).item()
             if loss < lowest:
                 best, lowest, waited = copy.deepcopy(attacker), loss, 0
             elif (waited := waited + 1) >= _PATIENCE:
                 break
 
-    def guess(features: Features) -> Floats:
-        with one_thread(), torch.no_grad():
-            parts = torch.from_numpy(features).split(8 * _BATCH)
-            return torch.cat([best(part) for part in parts]).double().numpy()
+    def guess(features: Matrix) -> Floats:
+        with one_thread():
+            return _logits(best, features).double().numpy()
 
     return guess
+
+
+@torch.no_grad()
+def _logits(attacker: nn.Module, features: Matrix) -> torch.Tensor:
+    return torch.cat([attacker(read(features, rows, _CPU)) for rows in chunks(len(features) or 1)])
 
 
 def within_class(guess: Guess, task: Task) -> Floats:

@@ -8,7 +8,7 @@ from evenhand.attacks.cells import LEAST_ROWS, Cells
 from evenhand.attacks.panel import MOST_ROWS, Attacker, attack, shuffled_within_class
 from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.corpus import Corpus
-from evenhand.data.inputs import Features
+from evenhand.data.rows import Matrix
 from evenhand.data.levels import group_name
 from evenhand.data.splits import DEV, TEST, TRAIN
 from evenhand.errors import InputError
@@ -76,7 +76,7 @@ def note_cells(corpus: Corpus, notes: Notes) -> dict[str, Any]:
 
 
 def summarise(
-    corpus: Corpus, features: Features, seed: int, notes: Notes, progress: Progress
+    corpus: Corpus, features: Matrix, seed: int, notes: Notes, progress: Progress
 ) -> dict[str, Any]:
     _check_columns(features, int((corpus.split == TRAIN).sum()), notes)
     splits = train, _, test = [corpus.examples(features, split) for split in (TRAIN, DEV, TEST)]
@@ -132,7 +132,7 @@ def summarise(
     }
 
 
-def _check_columns(features: Features, training_rows: int, notes: Notes) -> None:
+def _check_columns(features: Matrix, training_rows: int, notes: Notes) -> None:
     width = features.shape[1]
     if width > MAX_COLUMNS:
         raise InputError(f"The features have {width:,} columns; the limit is {MAX_COLUMNS:,}.")

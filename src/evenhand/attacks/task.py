@@ -49,15 +49,16 @@ class Task:
 
     @cached_property
     def plain(self) -> Space:
-        return self._space(self.train.features.astype(float), self.target.features.astype(float))
+        return self._space(*(np.array(rows.features, float) for rows in (self.train, self.target)))
 
     @cached_property
     def ranks(self) -> tuple[Floats, Floats]:
         """Each column as its quantile in training, which undoes saturation and outliers."""
         levels = (np.arange(_KNOTS) + 0.5) / _KNOTS
-        ordered = np.sort(self.train.features.T, axis=1)
+        train, target = self.train.features[:].T, self.target.features[:].T
+        ordered = np.sort(train, axis=1)
         knots = ordered[:, (levels * len(self.train)).astype(int)]
-        columns = np.hstack([self.train.features.T, self.target.features.T]).astype(float)
+        columns = np.hstack([train, target]).astype(float)
         for column, own in zip(columns, knots, strict=True):
             values, index, ties = np.unique(own, return_inverse=True, return_counts=True)
             column[:] = np.interp(column, values, np.bincount(index, levels) / ties)

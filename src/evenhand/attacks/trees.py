@@ -20,7 +20,7 @@ def trees(task: Task) -> Iterator[Floats]:
     if len(np.unique(train.groups)) > 1:
         columns = _telling_columns(task)
         inputs, scored = (
-            np.column_stack([rows.labels, axes[:, :_AXES], rows.features[:, columns]])
+            np.column_stack([rows.labels, axes[:, :_AXES], rows.features[:][:, columns]])
             for rows, axes in ((train, space.train), (target, space.target))
         )
         model = HistGradientBoostingClassifier(

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from evenhand.data.complete import complete_rows
 from evenhand.data.examples import Examples
-from evenhand.data.inputs import Features, Texts, to_features, to_texts
+from evenhand.data.inputs import Texts, to_features, to_texts
 from evenhand.data.levels import (
     MAX_CLASSES,
     MISSING,
@@ -22,6 +22,7 @@ from evenhand.data.levels import (
     to_levels,
 )
 from evenhand.data.reading import read_table
+from evenhand.data.rows import Matrix, Rows, chunks
 from evenhand.data.splits import (
     DEV,
     SPLIT_NAMES,
@@ -43,7 +44,7 @@ class Corpus:
     """The usable rows. Classes and groups that occur in training have the lowest codes."""
 
     texts: Texts | None
-    features: Features | None
+    features: Matrix | None
     labels: Codes
     groups: Codes
     split: Codes
@@ -77,7 +78,7 @@ class Corpus:
             **{name: int((self.split == code).sum()) for code, name in enumerate(SPLIT_NAMES)},
         }
 
-    def examples(self, features: Features, split: int) -> Examples:
+    def examples(self, features: Matrix, split: int) -> Examples:
         """One split, given the features of all rows."""
         rows = self.split == split
         sizes = self.n_classes, self.n_groups
@@ -120,7 +121,7 @@ def read_corpus(
 def make_corpus(
     *,
     texts: Texts | None,
-    features: Features | None,
+    features: Matrix | None,
     label: tuple[str, pa.Array] | None,
     groups: Mapping[str, pa.Array],
     split: Codes | None,
@@ -142,7 +143,7 @@ def make_corpus(
     rows = complete_rows(empty, notes)
     texts = None if texts is None else texts[rows]
     if features is not None and len(rows) < len(features):
-        features = features[rows]
+        features = Rows.of(features).take(rows)
     label_codes, group_codes = classes.codes[rows], crossed.codes[rows]
 
     group_column = f"Group column {' × '.join(map(quoted, groups))}"
@@ -196,14 +197,13 @@ def _require_categories(codes: Codes, values: Sequence[object], column: str, nou
         )
 
 
-def _identities(texts: Texts | None, features: Features | None, notes: Notes) -> Codes:
+def _identities(texts: Texts | None, features: Matrix | None, notes: Notes) -> Codes:
     if texts is not None:
         # Most encoders see no difference in letter case or spacing, so neither does the split.
         return identity_codes(" ".join(fold(text).split()) for text in texts)
     assert features is not None
-    codes = identity_codes(
-        hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in features
-    )
+    stored = (Rows.of(features).stored(part) for part in chunks(len(features)))
+    codes = identity_codes(hashlib.sha256(row).digest()[:16] for part in stored for row in part)
     if (distinct := codes.max() + 1) * _ROWS_PER_CATEGORY > len(codes):
         return codes
     notes.add(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.data.inputs import Features
 from evenhand.data.levels import Codes
+from evenhand.data.rows import Matrix, Rows
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Examples:
     test have higher codes, so that nothing about a model depends on them.
     """
 
-    features: Features
+    features: Matrix
     labels: Codes
     groups: Codes
     n_classes: int
@@ -29,15 +29,16 @@ class Examples:
         return len(self.labels)
 
     def take(self, rows: Codes | NDArray[np.bool_]) -> "Examples":
-        return replace(self, **{name: array[rows] for name, array in self._columns().items()})
+        taken = {name: array[rows] for name, array in self._columns().items()}
+        return replace(self, features=Rows.of(self.features).take(rows), **taken)
 
     def joined(self, other: "Examples") -> "Examples":
         columns = self._columns().items()
         both: dict[str, Any] = {n: np.concatenate([own, getattr(other, n)]) for n, own in columns}
-        return replace(self, **both)
+        return replace(self, features=Rows.of(self.features).joined(Rows.of(other.features)), **both)
 
     def _columns(self) -> dict[str, Any]:
-        names = ("features", "labels", "groups", "identities")
+        names = ("labels", "groups", "identities")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def originals(self) -> Codes:

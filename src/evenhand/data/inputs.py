@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evenhand.data.rows import Matrix, Rows, chunks
 from evenhand.data.table import as_column
 from evenhand.errors import InputError
 from evenhand.messages import count
 
-Features: TypeAlias = NDArray[np.float32]
 Texts: TypeAlias = NDArray[np.object_]  # of str; "" where the cell is empty
 
 
@@ -27,13 +27,14 @@ def to_texts(column: pa.Array) -> Texts:
     return texts
 
 
-def to_features(features: Any, *, rows: int | None = None, name: str = "features") -> Features:
-    """A finite float32 matrix from an array, a frame, a sparse matrix or a .npy file."""
+def to_features(features: Any, *, rows: int | None = None, name: str = "features") -> Matrix:
+    """A finite matrix from an array, a frame, a sparse matrix or a .npy file, which stays on disk."""
     if isinstance(features, str | os.PathLike):
         name = os.fspath(features)
         features = _read_npy(Path(features))
     try:
-        matrix = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+        matrix = features.toarray() if hasattr(features, "toarray") else features
+        matrix = matrix if isinstance(matrix, np.memmap) else np.asarray(matrix)
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length.") from error
     if matrix.ndim != 2 or 0 in matrix.shape:
@@ -49,10 +50,13 @@ def to_features(features: Any, *, rows: int | None = None, name: str = "features
         raise InputError(f"{name} must hold real numbers, but holds {matrix.dtype} values.")
     try:
         with np.errstate(over="ignore"):  # a number past float32 turns infinite, and is named
-            matrix = np.require(matrix, np.float32, ["C", "W", "E"])
+            mapped = isinstance(matrix, np.memmap)
+            matrix = Rows.of(matrix) if mapped else np.require(matrix, np.float32, ["C", "W", "E"])
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold only numbers: {error}.") from error
-    bad = np.flatnonzero(~np.isfinite(matrix).all(axis=1))
+    rows_of = Rows.of(matrix)
+    finite = [np.isfinite(rows_of.stored(part)).all(axis=1) for part in chunks(len(matrix))]
+    bad = np.flatnonzero(~np.concatenate(finite))
     if bad.size:
         raise InputError(
             f"{name} has NaN or infinity in {bad.size:,} of {len(matrix):,} rows, first in row "
@@ -74,7 +78,7 @@ def _read_npy(path: Path) -> NDArray[Any]:
         ) from error
 
 
-def texts_or_features(inputs: Any) -> Texts | Features:
+def texts_or_features(inputs: Any) -> Texts | Matrix:
     """The `X` of an estimator: one column holds texts, and a matrix holds features."""
     if isinstance(inputs, str):
         raise InputError("X must hold one text per row. Put a single text in a list.")

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from evenhand.data.inputs import Features
+from evenhand.data.rows import Matrix
 
 
 class Encoded(NamedTuple):
-    features: Features
+    features: Matrix
     truncated: int = 0  # texts longer than the encoder reads

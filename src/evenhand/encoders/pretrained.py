@@ -1,5 +1,6 @@
 """A frozen sentence-transformers or transformers model, behind the cache."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -8,21 +9,25 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.cache import Shelf, digest
+from evenhand.compute import HERE, Compute
+from evenhand.compute.local import in_threads
 from evenhand.data.inputs import Texts
-from evenhand.encoders.cache import Cache, Embedding
+from evenhand.data.splits import identity_codes
+from evenhand.devices import one_thread
+from evenhand.encoders.embedding import NO_LIMIT, Embedder, chunks_by_length
 from evenhand.encoders.encoded import Encoded
 from evenhand.encoders.loading import load_pretrained
 from evenhand.errors import InputError
-from evenhand.messages import Notes, Progress, listing
+from evenhand.kernels import speed_up
+from evenhand.messages import Notes, Progress
+from evenhand.options import one_of
 
 POOLINGS = ("mean", "cls")
 STAGE = "Encoding"
-_BATCH_TOKENS = 2048  # on a CPU, larger batches leave the processor's cache and are slower
-_WINDOW = 8192  # texts that are tokenised and sorted together
-_NO_LIMIT = 100_000  # tokenizers mark the lack of a limit with a huge number
 
 
-@dataclass
+@dataclass(unsafe_hash=True)
 class Pretrained:
     """The fields fix the embeddings. The weights load only when a text is not in the cache."""
 
@@ -30,18 +35,31 @@ class Pretrained:
     revision: str | None
     pooling: str | None
     max_length: int | None
+    int8: bool = False
     _model: Any = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def open(cls, name: str, pooling: str | None, max_length: int | None) -> Self:
-        if pooling not in (None, *POOLINGS):
-            raise InputError(f"pooling is {pooling!r}; it can be {listing(POOLINGS)}.")
+    def open(
+        cls, name: str, pooling: str | None, max_length: int | None, int8: bool = False
+    ) -> Self:
+        if pooling is not None:
+            one_of(pooling, "pooling", POOLINGS)
         if max_length is not None and not (isinstance(max_length, Integral) and max_length >= 4):
             raise InputError(f"max_length is {max_length!r}; it must be 4 tokens or more.")
         model, name, revision = load_pretrained(name, None)
-        encoder = cls(name, revision, pooling, max_length and int(max_length))
+        encoder = cls(name, revision, pooling, max_length and int(max_length), int8)
         encoder._adopt(model)
         return encoder
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker, or a copy of an estimator, loads the weights for itself."""
+        return vars(self) | {"_model": None}
+
+    @property
+    def model(self) -> Any:
+        if self._model is None:
+            self._adopt(load_pretrained(self.name, self.revision)[0])
+        return self._model
 
     def _adopt(self, model: Any) -> None:
         """Apply our settings to the model, and take its own where we have none."""
@@ -57,77 +75,96 @@ class Pretrained:
             if self.max_length is not None:
                 raise InputError(f"{self.name} reads whole texts, so it takes no maximum length.")
         elif self.max_length is None:
-            self.max_length = model.max_seq_length if model.max_seq_length < _NO_LIMIT else 512
+            self.max_length = model.max_seq_length if model.max_seq_length < NO_LIMIT else 512
         elif self.max_length > (most := _most_tokens(model)):
             raise InputError(f"max_length is {self.max_length}; {self.name} reads up to {most}.")
         if self.max_length is not None:
             model.max_seq_length = self.max_length
             if model.tokenizer.pad_token is None:  # GPT-2 has none; padding is masked anyway
                 model.tokenizer.pad_token = model.tokenizer.eos_token
-        self._model = model
+        speed_up(model)
+        self._model = model.eval().requires_grad_(False)
 
-    def encode(self, texts: Texts, notes: Notes, progress: Progress) -> Encoded:
-        cache, distinct = Cache(self.config()), list(dict.fromkeys(texts))
-        found = cache.read(distinct)
-        if new := [text for text in distinct if text not in found]:
-            if self._model is None:
-                self._adopt(load_pretrained(self.name, self.revision)[0])
-            done, total = 0, sum(map(len, new))  # characters follow the time better than texts
-            progress(STAGE, done, total)
-            for batch in self._embed(new):
-                cache.write(batch)
-                found.update(batch)
-                done += sum(map(len, batch))
-                progress(STAGE, done, total)
-        if truncated := sum(found[text].truncated for text in texts):
+    def encode(
+        self, texts: Texts, notes: Notes, progress: Progress, compute: Compute = HERE
+    ) -> Encoded:
+        codes = identity_codes(texts)
+        firsts = np.unique(codes, return_index=True)[1]
+        features, cut = np.empty((0, 0), dtype=np.float32), np.zeros(len(texts), dtype=bool)
+        for position, vector, truncated in self._embeddings(texts[firsts], progress, compute):
+            if not features.size:
+                features = np.empty((len(texts), len(vector)), dtype=np.float32)
+            features[firsts[position]], cut[firsts[position]] = vector, truncated
+        copies = np.flatnonzero(firsts[codes] != np.arange(len(texts)))
+        features[copies] = features[firsts[codes[copies]]]
+        return Encoded(features, self.note_truncated(cut[firsts[codes]], notes))
+
+    def note_truncated(self, cut: NDArray[np.bool_], notes: Notes) -> int:
+        if truncated := int(cut.sum()):
             notes.add(
-                f"{truncated:,} of {len(texts):,} texts were cut to their first "
+                f"{truncated:,} of {len(cut):,} texts were cut to their first "
                 f"{self.max_length} tokens."
             )
-        return Encoded(np.stack([found[text].vector for text in texts]), truncated)
+        return truncated
 
-    def _embed(self, texts: Sequence[str]) -> Iterator[dict[str, Embedding]]:
-        for start in range(0, len(texts), _WINDOW):
-            window = texts[start : start + _WINDOW]
-            lengths, limit = self._lengths(window), self.max_length or _NO_LIMIT
-            for rows in batches_by_length(np.minimum(lengths, limit), _BATCH_TOKENS):
-                batch = [window[row] for row in rows]
-                vectors = self._model.encode(batch, batch_size=len(batch), show_progress_bar=False)
-                if not np.isfinite(vectors).all():
-                    raise InputError(f"The encoder {self.name} gives NaN for some texts.")
-                truncated = (lengths[rows] > limit).tolist()
-                yield dict(zip(batch, map(Embedding, vectors, truncated), strict=True))
+    def _embeddings(
+        self, texts: Texts, progress: Progress, compute: Compute
+    ) -> Iterator[tuple[int, NDArray[np.float32], bool]]:
+        """Those in the cache, and then the rest, each chunk stored as soon as it is done."""
+        about = f"{self.name}, {self.max_length or 'all'} tokens" + ", int8" * self.int8
+        shelf = Shelf("embeddings", self.config(), about, used=compute.cache)
+        new = np.ones(len(texts), dtype=bool)
+        for position, (vector, truncated) in shelf.read(map(digest, texts)):
+            new[position] = False
+            yield position, np.frombuffer(vector, dtype="<f4"), truncated
+        # A text's last digits depend on its batch. Chunks are cut before the cache is consulted,
+        # and stored whole, so a run that is resumed has the batches of one that never stopped.
+        sizes = np.fromiter(map(len, texts), np.int64)  # they follow the time better than a count
+        wanted = [rows[new[rows]] for rows in chunks_by_length(sizes) if new[rows].any()]
+        if not wanted:
+            return
+        done, total = 0, int(sizes[new].sum())
+        progress(STAGE, done, total)
+        with one_thread():
+            for index, (vectors, cut) in self._run([texts[rows].tolist() for rows in wanted], compute):
+                rows, blobs = wanted[index], (own.astype("<f4").tobytes() for own in vectors)
+                shelf.write(zip(map(digest, texts[rows]), blobs, cut, strict=True))
+                yield from zip(rows, vectors, cut, strict=True)
+                progress(STAGE, done := done + int(sizes[rows].sum()), total)
 
-    def _lengths(self, texts: Sequence[str]) -> NDArray[np.int64]:
-        """In tokens, counting the encoder's prompt, and up to one more than it reads."""
-        model = self._model
-        if self.max_length is None:
-            return np.ones(len(texts), dtype=np.int64)
-        prompt = model.prompts.get(model.default_prompt_name) or ""
-        tokens = model.tokenizer(
-            [prompt + text for text in texts], truncation=True, max_length=self.max_length + 1
-        )
-        return np.array([len(ids) for ids in tokens["input_ids"]])
+    def _run(self, chunks: list[list[str]], compute: Compute) -> Iterator[tuple[int, Any]]:
+        device = "cpu" if self.int8 else compute.device
+        if compute.cluster is not None:
+            return compute.run(_embed_on_worker, [(self, device, chunk) for chunk in chunks])
+        threads = compute.jobs if device == "cpu" else 1
+        return in_threads(self.embedder(device), [(chunk,) for chunk in chunks], threads)
+
+    def embedder(self, device: str) -> Embedder:
+        if not self.int8:
+            return Embedder(self.model.to(device), self.name, self.max_length)
+        from evenhand.encoders.quantised import quantised
+
+        return Embedder(self.model, self.name, self.max_length, quantised(self.model, self.config()))
 
     def config(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("name", "revision", "pooling", "max_length")}
+        names = ["name", "revision", "pooling", "max_length"] + ["int8"] * self.int8
+        return {name: getattr(self, name) for name in names}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {}
 
 
+_kept_embedder = functools.lru_cache(maxsize=1)(Pretrained.embedder)
+
+
+def _embed_on_worker(encoder: Pretrained, device: str, texts: Sequence[str]) -> Any:
+    with one_thread():
+        return _kept_embedder(encoder, device)(texts)
+
+
 def _most_tokens(model: Any) -> int:
     config = model[0].auto_model.config
-    positions = getattr(config, "max_position_embeddings", None) or _NO_LIMIT
+    positions = getattr(config, "max_position_embeddings", None) or NO_LIMIT
     # RoBERTa and its kin count positions from just after the padding index.
     embeddings = getattr(model[0].auto_model, "embeddings", None)
-    return positions - (getattr(embeddings, "padding_idx", -1) + 1) if positions > 0 else _NO_LIMIT
-
-
-def batches_by_length(lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
-    """Rows of like length, as many at a time as fit in `tokens` once they are padded."""
-    rest = np.argsort(-lengths, kind="stable")
-    while len(rest):
-        size = max(1, tokens // max(1, lengths[rest[0]]))
-        yield rest[:size]
-        rest = rest[size:]
+    return positions - (getattr(embeddings, "padding_idx", -1) + 1) if positions > 0 else NO_LIMIT

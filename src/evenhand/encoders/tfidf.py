@@ -12,7 +12,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
-from evenhand.data.inputs import Features, Texts
+from evenhand.compute import HERE, Compute
+from evenhand.data.inputs import Texts
+from evenhand.data.rows import Features
 from evenhand.encoders.encoded import Encoded
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress
@@ -51,7 +53,7 @@ class Tfidf:
         words = counter.get_feature_names_out().tolist()
         return cls(words, idf, np.ascontiguousarray(projection, dtype=np.float32))
 
-    def encode(self, texts: Texts, notes: Notes, progress: Progress) -> Encoded:
+    def encode(self, texts: Texts, notes: Notes, progress: Progress, compute: Compute = HERE) -> Encoded:
         counter = CountVectorizer(token_pattern=_WORD, vocabulary=self.words, dtype=np.float32)
         counts = counter.transform(texts)
         if unknown := int((counts.getnnz(axis=1) == 0).sum()):

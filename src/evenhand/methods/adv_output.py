@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from evenhand.kernels import adam
 from evenhand.methods.base import Axis, Hooks, Method, Run, Shape, Step, half_decades
 
 
@@ -23,29 +24,26 @@ class AdvOutput(Method):
     criterion: Literal["eo", "dp"] = "eo"  # equalised odds, or demographic parity
 
     def start(self, run: Run) -> Hooks:
-        return OutputAdversary(run.shape, self.value("strength", run.shape), self.criterion == "eo")
+        strength = self.value("strength", run.shape)
+        return OutputAdversary(run.shape, strength, self.criterion == "eo", run.device)
 
 
 def deflect(gradient: Tensor, adversarial: Tensor, strength: float) -> Tensor:
     """Remove the part of a gradient that helps the adversary, and push the other way."""
     norm = adversarial.norm()
-    if norm < 1e-12:
-        return gradient
-    unit = adversarial / norm
-    return gradient - (gradient * unit).sum() * unit - strength * adversarial
+    along = (gradient * adversarial).sum() / norm.clamp(min=1e-12).square()
+    return gradient - (norm >= 1e-12) * (along + strength) * adversarial
 
 
 class OutputAdversary(Hooks):
-    def __init__(self, shape: Shape, strength: float, knows_label: bool) -> None:
+    def __init__(self, shape: Shape, strength: float, knows_label: bool, device: str = "cpu") -> None:
         self.strength, self.knows_label = strength, knows_label
         matrices = shape.n_classes if knows_label else 1
-        self.sharpness = torch.ones((), requires_grad=True)
-        self.weight = (
-            0.1 * torch.randn(matrices, shape.n_groups, shape.n_classes)
-        ).requires_grad_()
-        self.bias = torch.zeros(shape.n_groups, requires_grad=True)
-        self.own = [self.sharpness, self.weight, self.bias]
-        self.optimiser = torch.optim.Adam(self.own, lr=0.01, fused=True)
+        weight = 0.1 * torch.randn(matrices, shape.n_groups, shape.n_classes)
+        starts = torch.ones(()), weight, torch.zeros(shape.n_groups)
+        self.own = [start.to(device).requires_grad_() for start in starts]
+        self.sharpness, self.weight, self.bias = self.own
+        self.optimiser = adam(self.own, 0.01)
 
     def view(self, logits: Tensor) -> Tensor:
         """What the adversary sees of the predictions."""

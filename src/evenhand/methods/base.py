@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,13 @@ class Run:
     train: Examples
     shape: Shape
     rng: np.random.Generator
+    device: str = "cpu"
+    ungrouped: Examples | None = None  # more training rows, whose group is unknown
+
+    @property
+    def labelled(self) -> Examples:
+        """All that the classifier learns from: `train`, and then the rows without a group."""
+        return self.train if self.ungrouped is None else self.train.joined(self.ungrouped)
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,14 @@ class Plan:
         return total / total.mean()
 
 
+class Codings(NamedTuple):
+    labels: Tensor
+    groups: Tensor
+
+
 @dataclass(frozen=True)
 class Step:
-    """One batch, after the forward pass that all hooks share."""
+    """The rows of a batch that have a group, after the forward pass that all hooks share."""
 
     hidden: Tensor
     logits: Tensor
@@ -74,6 +86,7 @@ class Step:
     groups: Tensor
     weights: Tensor | None
     shape: Shape
+    on_host: Codings  # labels and groups again, to count and sort without making a GPU wait
 
     def mean(self, values: Tensor) -> Tensor:
         """The batch mean of a value per row, under the epoch's row weights."""
@@ -122,11 +135,12 @@ class Method(Hooks):
     """A way to train. A setting left at None is searched by `compare`, and otherwise defaulted."""
 
     name: ClassVar[str]
-    summary: ClassVar[str]
+    summary: ClassVar[str] = "is a method from outside evenhand"
     grid: ClassVar[dict[str, Axis]] = {}
     # Jobs that only one method of a combination can have, worded to follow "both".
     claims: ClassVar[frozenset[str]] = frozenset()
     needs_groups: ClassVar[bool] = False  # at prediction time
+    needs_frozen: ClassVar[bool] = False  # has no meaning if the encoder is trained too
     after_training: ClassVar[bool] = False  # acts through the last two hooks alone
     whole_table: ClassVar[bool] = False  # labels rows together, so it gives no model to save
 

@@ -1,17 +1,19 @@
 """Contrastive debiasing (Shen et al. 2022): classes drawn together, groups mixed."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from torch import Tensor
 
 from evenhand.errors import InputError
 from evenhand.methods.base import Axis, Method, Shape, Step, half_decades
-from evenhand.methods.contrastive_loss import Contrast, Form, loss_difference, within_class_loss
+from evenhand.losses.contrastive import Form, contrastive_loss
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Contrastive(Method):
+    criterion: ClassVar[Literal["dp", "eo"]]
+
     strength: float | None = None  # α, on the classes
     group_strength: float | None = None  # β, on the groups; None: the same as α
     temperature: float = 0.01
@@ -28,9 +30,17 @@ class _Contrastive(Method):
         scale = 1024 / shape.batch_size  # this form is a sum over the batch
         return {"strength": Axis(half_decades(1e-7, 0.1, times=scale), 1e-4 * scale)}
 
-    def strengths(self, shape: Shape) -> tuple[float, float]:
-        alpha = self.value("strength", shape)
-        return alpha, alpha if self.group_strength is None else self.group_strength
+    def penalty(self, step: Step) -> Tensor:
+        return contrastive_loss(
+            step.hidden,
+            *step.on_host,
+            criterion=self.criterion,
+            strength=self.value("strength", step.shape),
+            group_strength=self.group_strength,
+            temperature=self.temperature,
+            form=self.form,
+            n_classes=step.shape.n_classes,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +49,7 @@ class ConDp(_Contrastive):
 
     name: ClassVar[str] = "con-dp"
     summary: ClassVar[str] = "draws each class together in the hidden layer, and mixes the groups"
-
-    def penalty(self, step: Step) -> Tensor:
-        alpha, beta = self.strengths(step.shape)
-        if self.form == "paper" and alpha == beta:
-            return alpha * loss_difference(step.hidden, step.labels, step.groups, self.temperature)
-        batch = Contrast.of(step.hidden, self.temperature, self.form)
-        return alpha * batch.loss(step.labels) - beta * batch.loss(step.groups)
+    criterion = "dp"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +58,4 @@ class ConEo(_Contrastive):
 
     name: ClassVar[str] = "con-eo"
     summary: ClassVar[str] = "draws each class together, and mixes the groups within it"
-
-    def penalty(self, step: Step) -> Tensor:
-        alpha, beta = self.strengths(step.shape)
-        classes = Contrast.of(step.hidden, self.temperature, self.form).loss(step.labels)
-        groups = within_class_loss(
-            step.hidden, step.labels, step.groups, step.shape.n_classes, self.temperature, self.form
-        )
-        return alpha * classes - beta * groups
+    criterion = "eo"

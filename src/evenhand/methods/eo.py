@@ -5,16 +5,8 @@ from typing import ClassVar
 
 from torch import Tensor
 
+from evenhand.losses.equal import cell_distances
 from evenhand.methods.base import Axis, Method, Shape, Step, half_decades
-
-
-def _means(losses: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For the keys present: the mean loss of each, each row's index among them, and their sizes.
-
-    A cell that is absent from the batch has no loss, not a loss of zero.
-    """
-    _, index, sizes = keys.unique(return_inverse=True, return_counts=True)
-    return losses.new_zeros(len(sizes)).index_add(0, index, losses) / sizes, index, sizes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +26,8 @@ class EoGlb(_EqualLosses):
     summary: ClassVar[str] = "pulls the loss of each class and group towards the overall loss"
 
     def penalty(self, step: Step) -> Tensor:
-        means, _, _ = _means(step.losses, step.labels * step.shape.n_groups + step.groups)
-        # Detached, so that cells move towards the target and do not drag it along.
-        target = step.mean(step.losses).detach()
-        return self.value("strength", step.shape) * (means - target).abs().sum()
+        distances = cell_distances(step.losses, *step.on_host, step.mean(step.losses))
+        return self.value("strength", step.shape) * distances
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,9 +38,4 @@ class EoCla(_EqualLosses):
     summary: ClassVar[str] = "pulls each group's loss towards that of its class"
 
     def penalty(self, step: Step) -> Tensor:
-        means, cell, sizes = _means(step.losses, step.labels * step.shape.n_groups + step.groups)
-        class_means, label, class_sizes = _means(step.losses.detach(), step.labels)
-        class_of_cell = label.new_empty(len(sizes)).scatter(0, cell, label)
-        distances = (means - class_means[class_of_cell]).abs()
-        has_company = sizes < class_sizes[class_of_cell]
-        return self.value("strength", step.shape) * (distances * has_company).sum()
+        return self.value("strength", step.shape) * cell_distances(step.losses, *step.on_host, None)

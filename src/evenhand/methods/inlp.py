@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from evenhand.data.levels import Codes
+from evenhand.data.rows import Features
 from evenhand.methods.base import Method, Run
-from evenhand.methods.refit import HeadRefit, fit_quietly
+from evenhand.methods.logistic import Logistic
+from evenhand.methods.refit import HeadRefit
 from evenhand.network import Network
-from evenhand.projection import Matrix, extend_basis, nullspace_eraser
+from evenhand.projection import Eraser, Matrix, extend_basis, nullspace_eraser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,17 +31,21 @@ class Inlp(Method):
 
     def candidates(self, network: Network, run: Run, exposure: Matrix) -> Iterator[Network]:
         train = run.train
-        refit = HeadRefit(network, train, exposure)
+        refit = HeadRefit(network, run, exposure)
         width = refit.hidden.shape[1]
         basis = np.empty((0, width))
         yield refit(nullspace_eraser(basis))
         mixed_classes = np.flatnonzero((train.cell_sizes > 0).sum(axis=1) >= 2)
+        edges = np.append(0, train.cell_sizes.sum(axis=1).cumsum())
+        discriminators: dict[int, Discriminator] = {}
         offered = 0
         for iteration in range(1, self.iterations + 1 if mixed_classes.size else 0):
-            rows = train.labels == run.rng.choice(mixed_classes)
+            label = run.rng.choice(mixed_classes)
+            if label not in discriminators:
+                rows = slice(edges[label], edges[label + 1])
+                discriminators[label] = Discriminator(refit.hidden[rows], refit.train.groups[rows])
             # Always from the original rows: a product of projections drifts.
-            projected = nullspace_eraser(basis)(refit.hidden[rows])
-            basis = extend_basis(basis, group_directions(projected, train.groups[rows]))
+            basis = extend_basis(basis, discriminators[label].directions(nullspace_eraser(basis)))
             last = iteration == self.iterations or len(basis) >= width
             due = self.refit == "all" or iteration in (1, 2, 3, 5, 7) or iteration % 10 == 0
             if (due or last) and len(basis) > offered:
@@ -50,8 +55,17 @@ class Inlp(Method):
                 return
 
 
-def group_directions(hidden: Matrix, groups: Codes) -> Matrix:
-    """The rows along which a linear classifier tells the groups apart."""
-    model = LogisticRegression(C=0.1, class_weight="balanced")
-    weight = fit_quietly(model, hidden, groups).coef_
-    return weight if len(weight) == 1 else weight - weight.mean(axis=0)
+class Discriminator:
+    """A linear classifier of the groups within one class, which all count alike."""
+
+    def __init__(self, hidden: Features, groups: Codes) -> None:
+        _, targets, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        weights = len(groups) / (len(sizes) * sizes[targets])
+        # Two groups have one vector w. Here it is ±w/2, whose penalty is half as large.
+        self.model = Logistic(hidden, targets, weights, 0.05 if len(sizes) == 2 else 0.1)
+
+    def directions(self, eraser: Eraser) -> Matrix:
+        """The rows along which it tells the groups apart after erasure."""
+        self.model.reset()  # what it found last time has been erased
+        weight = self.model.fit(eraser)[0]
+        return weight[1:] - weight[:1]

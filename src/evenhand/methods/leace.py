@@ -32,5 +32,6 @@ class Leace(Method):
     def candidates(self, network: Network, run: Run, exposure: Matrix) -> Iterator[Network]:
         train = run.train
         weights = train.balancing_weights() if self.weights == "balanced" else exposure
-        refit = HeadRefit(network, train, weights)
-        yield refit(leace_eraser(refit.hidden, np.eye(train.n_groups)[train.groups], weights))
+        refit = HeadRefit(network, run, weights)
+        concept = np.eye(train.n_groups)[refit.train.groups]
+        yield refit(leace_eraser(refit.hidden, concept, refit.weights))

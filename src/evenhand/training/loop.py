@@ -10,58 +10,83 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from evenhand.data.examples import Examples
+from evenhand.data.levels import Codes
+from evenhand.data.rows import chunks
+from evenhand.devices import read, resident, send
+from evenhand.encoders.tuned import Tunable
 from evenhand.errors import TrialError
-from evenhand.methods.base import Hooks, Method, Plan, Run, Step
+from evenhand.kernels import adam
+from evenhand.methods.base import Codings, Hooks, Method, Plan, Run, Step
 from evenhand.network import Network
 from evenhand.training.schedule import Schedule
 from evenhand.training.selection import Guard, Score, score
 
 
 class Trainer:
-    """A new network, with all that it takes to train it for one more epoch."""
+    """A new network, with all that it takes to train it for one more epoch.
 
-    def __init__(self, methods: Sequence[Method], run: Run, schedule: Schedule) -> None:
-        self.run = run
+    With an `encoder`, the features are its tokens, and its top layers are trained too.
+    """
+
+    def __init__(
+        self, methods: Sequence[Method], run: Run, schedule: Schedule, encoder: Tunable | None = None
+    ) -> None:
+        self.run, self.rows, self.batch_size = run, run.labelled, schedule.batch_size
+        front = encoder and encoder.front()
         # Built before any method draws a number, so that one seed starts all methods alike.
-        self.network = Network(run.train.features.shape[1], run.shape.n_classes)
+        width = run.train.features.shape[1] if front is None else front.width
+        self.network = Network(width, run.shape.n_classes)
         self.hooks: list[Hooks] = [method.start(run) for method in methods]
         for hook in self.hooks:
             hook.shape_network(self.network)
+        rates = [(list(self.network.to(run.device).parameters()), schedule.learning_rate)]
+        if front is not None:
+            self.network.front = front.to(run.device)
+            rates.append((list(front.parameters()), front.learning_rate))
+        self.optimiser = adam([{"params": own, "lr": rate} for own, rate in rates], rates[0][1])
         self.parameters = list(self.network.parameters())
-        self.optimiser = torch.optim.Adam(self.parameters, lr=schedule.learning_rate, fused=True)
-        self.features, self.labels, self.groups = map(
-            torch.from_numpy, (run.train.features, run.train.labels, run.train.groups)
-        )
+        self.features = resident(self.rows.features, run.device)
 
     def epoch(self) -> Plan:
         plans = (hook.plan_epoch(self.network) for hook in self.hooks)
-        plan = next(filter(None, plans), Plan(np.arange(len(self.labels))))
-        weights = None if plan.weights is None else torch.from_numpy(plan.weights).float()
-        order = torch.from_numpy(self.run.rng.permutation(plan.rows))
-        for rows in order.split(self.run.shape.batch_size):
-            self._step(rows, None if weights is None else weights[rows])
+        plan = next(filter(None, plans), Plan(np.arange(len(self.run.train))))
+        ungrouped = np.arange(len(self.run.train), len(self.rows))
+        order = self.run.rng.permutation(np.concatenate([plan.rows, ungrouped]))
+        losses = [self.step(order[part], plan) for part in chunks(len(order), self.batch_size)]
+        if not torch.stack(losses).isfinite().all():  # once an epoch, as it makes a GPU wait
+            raise TrialError("training diverged")
         return plan
 
-    def _step(self, rows: torch.Tensor, weights: torch.Tensor | None) -> None:
-        labels, groups = self.labels[rows], self.groups[rows]
-        hidden = self.network.hidden(self.features.index_select(0, rows), groups)
+    def step(self, rows: Codes, plan: Plan) -> torch.Tensor:
+        """Learn from one batch, and return its loss. Nothing here is read back from the device."""
+        device, grouped = self.network.device, rows < len(self.run.train)
+        rows, n = np.concatenate([rows[grouped], rows[~grouped]]), int(grouped.sum())
+        codes = torch.from_numpy(np.stack([self.rows.labels[rows], self.rows.groups[rows]]))
+        hidden = self.network.hidden(read(self.features, rows, device), codes[1])
         logits = self.network.head(hidden)
+        labels, groups = send(codes, device)
         losses = cross_entropy(logits, labels, reduction="none")
-        step = Step(hidden, logits, losses, labels, groups, weights, self.run.shape)
-        for hook in self.hooks:
+        weights = None
+        if plan.weights is not None:
+            weights = send(torch.from_numpy(plan.weights[rows[:n]]).float(), device)
+        # Slicing costs a copy of the gradient, so a batch that needs none is left whole.
+        shown = (own[:n] if n < len(rows) else own for own in (hidden, logits, losses, labels, groups))
+        step = Step(*shown, weights, self.run.shape, Codings(*codes[:, :n]))  # type: ignore[call-arg]
+        hooks = self.hooks if n else []
+        for hook in hooks:
             hook.before_step(step)
-        loss = step.mean(losses)
-        for hook in self.hooks:
+        weighted = step.losses if weights is None else step.losses * weights
+        loss = (weighted.sum() + losses[n:].sum()) / len(rows)
+        for hook in hooks:
             if (penalty := hook.penalty(step)) is not None:
                 loss = loss + penalty
-        if not math.isfinite(loss.item()):
-            raise TrialError("training diverged")
         self.optimiser.zero_grad()
         loss.backward(retain_graph=True)  # a hook may differentiate the same forward pass
         reached = [parameter for parameter in self.parameters if parameter.grad is not None]
-        for hook in self.hooks:
+        for hook in hooks:
             hook.rewrite_gradients(step, reached)
         self.optimiser.step()
+        return loss.detach()
 
 
 @dataclass(frozen=True)

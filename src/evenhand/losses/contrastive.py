@@ -11,6 +11,12 @@ from typing import Literal, TypeAlias
 import torch
 from torch import Tensor
 
+from evenhand.devices import send
+from evenhand.errors import InputError
+from evenhand.kernels import dense
+from evenhand.losses.batch import by_class, codes, full_precision, sums_by, tally
+from evenhand.options import one_of
+
 Form: TypeAlias = Literal["paper", "reference"]
 
 # Terms this far below a row's largest add nothing in float64, even beside the reference form's
@@ -18,10 +24,46 @@ Form: TypeAlias = Literal["paper", "reference"]
 _NEGLIGIBLE = -75.0
 
 
-def _index(labels: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row's label among those present, and the sizes of those."""
-    _, index, sizes = labels.unique(return_inverse=True, return_counts=True)
-    return index, sizes
+def contrastive_loss(
+    hidden: Tensor,
+    labels: Tensor,
+    groups: Tensor,
+    *,
+    criterion: Literal["dp", "eo"] = "dp",
+    strength: float = 1.0,
+    group_strength: float | None = None,
+    temperature: float = 0.01,
+    form: Form = "paper",
+    n_classes: int | None = None,
+) -> Tensor:
+    """strength × SCL(labels) - group_strength × SCL(groups): classes together, groups mixed.
+
+    Args:
+        hidden: A vector for each row.
+        labels: The class of each row.
+        groups: The group of each row.
+        criterion: "dp" mixes the groups across the batch (`con-dp`), and "eo" within each class
+            (`con-eo`).
+        strength: α. The "paper" form is a sum over the batch, so start near 0.1 / batch size.
+        group_strength: β. By default the same as α.
+        temperature: τ, by which similarities are divided.
+        form: "paper" is the printed formula, and "reference" what its authors' code ran.
+        n_classes: What the "paper" form of "eo" averages over. By default the classes present.
+    """
+    one_of(criterion, "criterion", ("dp", "eo"))
+    one_of(form, "form", ("paper", "reference"))
+    if not temperature > 0:
+        raise InputError(f"temperature is {temperature!r}; it must be above 0.")
+    alpha, beta = strength, strength if group_strength is None else group_strength
+    with full_precision(hidden, "hidden", 2) as hidden:
+        labels, groups = codes(labels, "labels", len(hidden)), codes(groups, "groups", len(hidden))
+        if criterion == "dp" and form == "paper" and alpha == beta:
+            return alpha * loss_difference(hidden, labels, groups, temperature)
+        batch = Contrast.of(hidden, temperature, form)
+        if criterion == "dp":
+            return alpha * batch.loss(labels) - beta * batch.loss(groups)
+        within = within_class_loss(hidden, labels, groups, n_classes, temperature, form)
+        return alpha * batch.loss(labels) - beta * within
 
 
 def _inverse_norms(hidden: Tensor) -> tuple[Tensor, Tensor]:
@@ -46,17 +88,16 @@ class Contrast:
         return cls(vectors, _Energies.apply(vectors, temperature, form), temperature, form)
 
     def loss(self, labels: Tensor) -> Tensor:
-        index, sizes = _index(labels)
-        sums = self.vectors.new_zeros(len(sizes), self.vectors.shape[1])
-        sums = sums.index_add(0, index, self.vectors)
-        squares = self.vectors.new_zeros(len(sizes)).index_add(
-            0, index, self.vectors.square().sum(1)
+        index, sizes = tally(labels)
+        sums, squares, energies = (
+            sums_by(values, index, len(sizes))
+            for values in (self.vectors, self.vectors.square().sum(dim=1), self.energies)
         )
-        energies = self.energies.new_zeros(len(sizes)).index_add(0, index, self.energies)
+        sizes = send(sizes, sums.device)
         # For each label, the sum over its anchors and their positives of (energy - similarity).
         totals = (sizes - 1) * energies - (sums.square().sum(dim=1) - squares) / self.temperature
-        divisors = sizes - 1 if self.form == "paper" else sizes * len(labels)
-        return (totals[sizes > 1] / divisors[sizes > 1]).sum()
+        divisors = (sizes - 1).clamp(min=1) if self.form == "paper" else sizes * len(labels)
+        return (totals * (sizes > 1) / divisors).sum()
 
 
 class _Energies(torch.autograd.Function):
@@ -69,7 +110,7 @@ class _Energies(torch.autograd.Function):
     def forward(
         ctx: torch.autograd.function.FunctionCtx, vectors: Tensor, temperature: float, form: Form
     ) -> Tensor:
-        similarities = (vectors / temperature) @ vectors.T
+        similarities = dense(vectors / temperature, vectors)
         if form == "paper":
             similarities.fill_diagonal_(-torch.inf)
         peaks = similarities.amax(dim=1, keepdim=True)
@@ -86,18 +127,19 @@ class _Energies(torch.autograd.Function):
     ) -> tuple[Tensor, None, None]:
         scaled, shares = ctx.saved_tensors  # type: ignore[attr-defined]
         pulls = shares * gradients[0].unsqueeze(1)
-        pulls = torch.nn.functional.hardshrink(pulls + pulls.T, 1e-30)
-        return pulls @ scaled, None, None
+        # Copying transposes block by block, which is far quicker than adding across strides.
+        pulls = torch.nn.functional.hardshrink(pulls.T.contiguous().add_(pulls), 1e-30)
+        with full_precision(pulls, "pulls", 2):  # a caller may go backward under autocast
+            return dense(pulls, scaled.T), None, None
 
 
 def within_class_loss(
-    hidden: Tensor, labels: Tensor, groups: Tensor, n_classes: int, temperature: float, form: Form
+    hidden: Tensor, labels: Tensor, groups: Tensor, n_classes: int | None, temperature: float, form: Form
 ) -> Tensor:
     """The mean over classes of SCL(groups), each class's rows being a batch of their own."""
-    order, sizes = labels.argsort(stable=True), _index(labels)[1].tolist()
-    blocks = zip(hidden[order].split(sizes), groups[order].split(sizes), strict=True)
+    blocks = by_class(hidden, labels, groups)
     losses = [Contrast.of(rows, temperature, form).loss(own) for rows, own in blocks]
-    return torch.stack(losses).sum() / (n_classes if form == "paper" else len(sizes))
+    return torch.stack(losses).sum() / ((form == "paper" and n_classes) or len(blocks))
 
 
 def loss_difference(hidden: Tensor, labels: Tensor, groups: Tensor, temperature: float) -> Tensor:
@@ -107,20 +149,21 @@ def loss_difference(hidden: Tensor, labels: Tensor, groups: Tensor, temperature:
     similarities within a label, and their sum follows from the sum of that label's vectors.
     """
     norms, inverse = _inverse_norms(hidden)
-    (label, label_sizes), (group, group_sizes) = _index(labels), _index(groups)
+    (label, label_sizes), (group, group_sizes) = tally(labels), tally(groups)
     sizes = torch.cat([label_sizes, group_sizes])
     members = hidden.new_zeros(len(sizes), len(hidden))
-    members.scatter_(0, torch.stack([label, group + len(label_sizes)]), 1.0)
+    members.scatter_(0, send(torch.stack([label, group + len(label_sizes)]), hidden.device), 1.0)
     # Scaling the memberships, not `hidden`, saves every pass over the large matrix but two.
-    sums = (members * inverse) @ hidden
+    sums = dense(members * inverse, hidden.T)
     squares = members @ (norms * inverse).square()
     signs = torch.cat([-torch.ones_like(label_sizes), torch.ones_like(group_sizes)]) * (sizes > 1)
-    total = (signs * (sums.square().sum(dim=1) - squares) / (sizes - 1).clamp(min=1)).sum()
-    total = total / temperature
+    signs, divisors = send(torch.stack([signs, (sizes - 1).clamp(min=1)]), hidden.device)
+    total = (signs * (sums.square().sum(dim=1) - squares) / divisors).sum() / temperature
 
     surplus = (label_sizes[label] > 1).long() - (group_sizes[group] > 1).long()
     if len(alone := surplus.nonzero().squeeze(1)):
+        alone, surplus = send(torch.stack([alone, surplus[alone]]), hidden.device)
         anchors = hidden[alone] * (inverse[alone] / temperature).unsqueeze(1)
         similarities = (anchors @ hidden.T * inverse).scatter(1, alone.unsqueeze(1), -torch.inf)
-        total = total + (surplus[alone] * similarities.logsumexp(dim=1)).sum()
+        total = total + (surplus * similarities.logsumexp(dim=1)).sum()
     return total

@@ -1,0 +1,55 @@
+"""What all losses do first with a batch. Sizes are counted on the host, so a GPU never waits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from evenhand.devices import send
+from evenhand.errors import InputError
+
+
+def codes(values: Any, name: str, rows: int) -> Tensor:
+    """One integer for each row, on the host."""
+    wanted = f"{name} must hold an integer code from 0 for each of the {rows:,} rows"
+    try:
+        found = torch.as_tensor(values).cpu()
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{wanted}. Number the values first.") from error
+    if found.shape != (rows,) or found.is_floating_point():
+        raise InputError(f"{wanted}, but has shape {tuple(found.shape)} and type {found.dtype}.")
+    if (found < 0).any():
+        raise InputError(f"{wanted}, but holds {found.min()}. Leave out the rows that have none.")
+    return found.long()
+
+
+@contextmanager
+def full_precision(values: Tensor, name: str, ndim: int) -> Iterator[Tensor]:
+    """Half precision cannot hold a similarity over a temperature of 0.01, or a small difference."""
+    if values.ndim != ndim or not len(values):
+        each = "a number" if ndim == 1 else "a vector"
+        raise InputError(f"{name} must hold {each} for each row, but has shape {(*values.shape,)}.")
+    kind = values.device.type
+    casts = torch.amp.is_autocast_available(kind)
+    with torch.autocast(kind, enabled=False) if casts else nullcontext():
+        yield values.to(torch.promote_types(values.dtype, torch.float32))
+
+
+def tally(keys: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's key among those present, and the sizes of those."""
+    _, index, sizes = keys.unique(return_inverse=True, return_counts=True)
+    return index, sizes
+
+
+def sums_by(values: Tensor, index: Tensor, size: int) -> Tensor:
+    sums = values.new_zeros(size, *values.shape[1:])
+    return sums.index_add(0, send(index, values.device), values)
+
+
+def by_class(hidden: Tensor, labels: Tensor, groups: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """The hidden vectors and the groups of each class that is present."""
+    order, sizes = labels.argsort(stable=True), tally(labels)[1].tolist()
+    ordered = hidden.index_select(0, send(order, hidden.device))
+    return list(zip(ordered.split(sizes), groups[order].split(sizes), strict=True))
