@@ -1,0 +1,115 @@
+"""How tightly label and group are tied, and training rows resampled to a chosen tie."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.data.corpus import Corpus
+from evenhand.data.levels import group_name
+from evenhand.data.splits import TRAIN
+from evenhand.errors import InputError
+from evenhand.messages import Notes, count, listing, quoted
+from evenhand.options import whole_number
+
+TOLERANCE = 0.02  # whole rows cannot give every correlation
+
+
+def cramers_v(counts: NDArray[np.number]) -> float:
+    """Of counts by class and group, with no continuity correction. NaN without two of each."""
+    filled = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
+    if min(filled.shape) < 2:
+        return math.nan
+    joint = filled / filled.sum()
+    apart = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    return min(1.0, math.sqrt(((joint - apart) ** 2 / apart).sum() / (min(joint.shape) - 1)))
+
+
+def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None = None) -> Corpus:
+    """Leave out training rows until Cramér's V of label and group is `abs(skew)`.
+
+    A positive skew ties each class to the groups that it leans to already, and a negative one to
+    those that it leans away from. The classes keep their shares, no row is repeated, and dev and
+    test stay as they are. `most_rows` lets several skews be compared at one size.
+    """
+    if not (isinstance(skew, Real) and -1 <= skew <= 1):
+        raise InputError(f"skew is {skew!r}; it must be a correlation, from -1 to 1.")
+    if corpus.label_name is None:
+        raise InputError("A skew is between label and group. Name the labels with --label.")
+    train = corpus.examples(np.empty((len(corpus.labels), 0), dtype=np.float32), TRAIN)
+    sizes = train.cell_sizes
+    shares = _shares(sizes, float(skew))
+    supply = np.divide(sizes, shares, out=np.full(sizes.shape, np.inf), where=shares > 0)
+    total = supply.min()
+    if most_rows is not None:
+        total = min(total, whole_number(most_rows, "most_rows"))
+    kept = np.rint(total * shares).astype(np.int64)
+
+    reached = cramers_v(kept)
+    if not (kept.any(axis=0).all() and kept.any(axis=1).all()) or (
+        abs(reached - abs(skew)) > TOLERANCE
+    ):
+        label, group = np.unravel_index(supply.argmin(), sizes.shape)
+        cause = (
+            f"the class {quoted(corpus.classes[label])} has "
+            f"{count(sizes[label, group], 'training row')} of the group "
+            f"{quoted(group_name(corpus.group_values[group]))}"
+            if total == supply.min()
+            else f"only {count(int(total), 'row')} may be kept"
+        )
+        raise InputError(
+            f"There are too few rows for a skew of {skew:g}: {cause}. Choose a skew nearer to the "
+            f"{cramers_v(sizes):.2f} that they have, or merge rare classes and groups."
+        )
+    notes.add(
+        f"Resampled the training rows to a skew of {math.copysign(reached, skew):.2f} from "
+        f"{cramers_v(sizes):.2f}, keeping {kept.sum():,} of {len(train):,}"
+        f"{_ties(corpus, shares) if skew else ''}. Dev and test are as they were."
+    )
+    rows = corpus.split != TRAIN
+    rows[corpus.split == TRAIN] = train.places() < kept[train.labels, train.groups]
+    columns = ("texts", "features", "labels", "groups", "split", "identities", "rows")
+    present = {name: getattr(corpus, name) for name in columns}
+    return replace(corpus, **{n: own[rows] for n, own in present.items() if own is not None})
+
+
+def _shares(sizes: NDArray[np.int64], skew: float) -> NDArray[np.float64]:
+    """A mixture of two tables: one with no tie, and one in which each class has its own groups."""
+    from scipy.optimize import brentq
+
+    classes, groups = (sizes.sum(axis=axis) / sizes.sum() for axis in (1, 0))
+    apart = np.outer(classes, groups)
+    # The diagonal settles which way is positive where the rows lean no way.
+    lean = (sizes / sizes.sum() - apart) / np.sqrt(apart) + 1e-9 * np.eye(*sizes.shape)
+    own = _partners(lean if skew >= 0 else -lean) * groups
+    tied = classes[:, None] * own / own.sum(axis=1, keepdims=True)
+
+    def mixed(weight: float) -> NDArray[np.float64]:
+        return (1 - weight) * apart + weight * tied
+
+    if not 1e-9 < abs(skew) < 1 - 1e-9:  # at the ends, rounding leaves no root to find
+        return mixed(round(abs(skew)))
+    return mixed(brentq(lambda weight: cramers_v(mixed(weight)) - abs(skew), 0, 1))
+
+
+def _partners(lean: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Pair classes with groups one to one. Each that is left over joins the one it leans to."""
+    from scipy.optimize import linear_sum_assignment
+
+    if lean.shape[0] < lean.shape[1]:
+        return _partners(lean.T).T
+    partner = lean.argmax(axis=1)
+    rows, columns = linear_sum_assignment(lean, maximize=True)
+    partner[rows] = columns
+    return partner[:, None] == np.arange(lean.shape[1])
+
+
+def _ties(corpus: Corpus, shares: NDArray[np.float64]) -> str:
+    leaning = shares > np.outer(shares.sum(axis=1), shares.sum(axis=0))
+    pairs = (
+        f"{corpus.classes[label]} with {group_name(corpus.group_values[group])}"
+        for label, group in np.argwhere(leaning)
+    )
+    return f" and tying {listing(pairs, limit=6, quote=False)}"
