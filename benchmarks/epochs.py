@@ -1,74 +1,99 @@
-"""Each method's epoch time, as a ratio to the bare matrix products of the same network.
+"""Each method's epoch, against fairlib's and against the bare matrix products of the network.
 
-Runs are interleaved, so that a slow spell of the machine falls on all alike. Exits 1 if a target
-is missed.
+Both sides get the same rows, float32 and one thread. Runs are interleaved, so that a slow spell of
+the machine falls on all alike. Exits 1 if a target is missed.
 """
 
 import statistics
 import sys
-import time
 
 import numpy as np
 import torch
+from support.fairlib_peer import METHODS, Peer
+from support.measuring import Targets, seconds
 
 from evenhand.data.examples import Examples
-from evenhand.methods import ConDp
+from evenhand.devices import one_thread
+from evenhand.kernels import dense
+from evenhand.methods import ConDp, ConEo, Inlp
 from evenhand.methods.base import Run, Shape
 from evenhand.methods.recipe import BUILT_IN, Recipe
-from evenhand.network import WIDTH, one_thread
+from evenhand.network import WIDTH
 from evenhand.training.loop import Trainer
 from evenhand.training.schedule import Schedule
+from evenhand.training.selection import Guard, score
 
 ROWS, FEATURES, CLASSES, GROUPS, BATCH = 30_720, 768, 28, 2, 1024
-ROUNDS = 7
-MOST_CON_DP_TO_CE = 1.15
+ROUNDS, INLP_ITERATIONS = 3, 10
+MOST_CE_TO_FLOOR, MOST_CON_DP_TO_CE = 1.35, 1.15
+LEAST_GAIN = {"con-dp": 6, "inlp": 5}  # over fairlib; 2 for the rest
 
 
-def examples():
+def examples(rows):
     rng = np.random.default_rng(0)
     shares = 1 / np.arange(1, CLASSES + 1) ** 1.5  # skewed, so some rows are alone in their batch
-    labels = rng.choice(CLASSES, ROWS, p=shares / shares.sum())
-    groups = rng.integers(GROUPS, size=ROWS)
-    features = rng.normal(size=(ROWS, FEATURES)) + rng.normal(size=(CLASSES, FEATURES))[labels] / 8
+    labels = rng.choice(CLASSES, rows, p=shares / shares.sum())
+    groups = rng.integers(GROUPS, size=rows)
+    features = rng.normal(size=(rows, FEATURES)) + rng.normal(size=(CLASSES, FEATURES))[labels] / 8
+    features += np.outer(groups - 0.5, rng.normal(size=FEATURES)) / 8
     return Examples((features / FEATURES**0.5).astype(np.float32), labels, groups, CLASSES, GROUPS)
 
 
-def bare_products():
+def bare_products(multiply):
     """The three forward and five backward products of each batch, and nothing else."""
     x, h, o = (torch.randn(BATCH, width) for width in (FEATURES, WIDTH, CLASSES))
     w1, w2, w3 = (
         torch.randn(size) for size in ((WIDTH, FEATURES), (WIDTH, WIDTH), (CLASSES, WIDTH))
     )
     pairs = [(x, w1.T), (h, w2.T), (h, w3.T), (o.T, h), (o, w3), (h.T, h), (h, w2), (h.T, x)]
-    return lambda: [torch.mm(*pair).shape for _ in range(ROWS // BATCH) for pair in pairs]
+    return lambda: [multiply(*pair).shape for _ in range(ROWS // BATCH) for pair in pairs]
 
 
 def main():
-    train, shape = examples(), Shape(CLASSES, GROUPS, BATCH)
-    recipes = {name: Recipe.of(name) for name, m in BUILT_IN.items() if not m.after_training}
-    recipes["con-dp, reference form"] = Recipe.of(ConDp(form="reference"))
-    work = {"matrix products": bare_products()}
-    for name, recipe in recipes.items():
-        run = Run(train, shape, np.random.default_rng(0))
-        work[name] = Trainer(recipe.parts, run, Schedule(batch_size=BATCH)).epoch
-    seconds = {name: [] for name in work}
-    for _ in range(1 + ROUNDS):  # the first round warms up
-        for name, epoch in work.items():
-            start = time.perf_counter()
-            epoch()
-            seconds[name].append(time.perf_counter() - start)
+    rows, shape = examples(ROWS + 2 * 4096), Shape(CLASSES, GROUPS, BATCH)
+    parts = np.split(np.arange(len(rows)), [ROWS, ROWS + 4096])
+    splits = dict(zip(("train", "dev", "test"), map(rows.take, parts), strict=True))
+    run, targets = Run(splits["train"], shape, np.random.default_rng(0)), Targets()
+    trained = (n for n, m in BUILT_IN.items() if not (m.after_training or m.edits_texts))
+    recipes = {name: Recipe.of(name) for name in trained}
+    recipes |= {f"{m.name}, reference": Recipe.of(m(form="reference")) for m in (ConDp, ConEo)}
+    trainers = {name: Trainer(own.parts, run, Schedule()) for name, own in recipes.items()}
+    peers = {name: Peer(name, splits) for name in METHODS}
+    work = {"floor": bare_products(torch.mm), "our floor": bare_products(lambda a, b: dense(a, b.T))}
+    for name, trainer in trainers.items():
+        work[name] = trainer.epoch
+        if name in peers:
+            work[f"fairlib {name}"] = peers[name].epoch
+    rounds = [{name: seconds(epoch) for name, epoch in work.items()} for _ in range(1 + ROUNDS)][1:]
 
-    def ratio(name, base):
-        return statistics.median(np.divide(seconds[name], seconds[base])[1:])
+    def ratio(name, base=None):
+        return statistics.median(own[name] / own.get(base, 1) for own in rounds)
 
     print(f"{ROWS:,} rows, {FEATURES} features, {CLASSES} classes, batch {BATCH}, one thread")
-    print(f"{'':24}{'seconds':>8}{'to products':>13}{'to ce':>8}")
-    for name, times in seconds.items():
-        ratios = f"{ratio(name, 'matrix products'):13.2f}{ratio(name, 'ce'):8.2f}"
-        print(f"{name:24}{statistics.median(times[1:]):8.2f}{ratios}")
-    met = ratio("con-dp", "ce") <= MOST_CON_DP_TO_CE
-    print(f"con-dp at most {MOST_CON_DP_TO_CE} times ce: {'met' if met else 'MISSED'}")
-    return not met
+    print(f"floor {ratio('floor'):.2f} s by torch.mm, {ratio('our floor'):.2f} s by our products")
+    print(f"{'':20}{'seconds':>8}{'to floor':>10}{'to ours':>9}{'fairlib':>9}{'gain':>7}")
+    for name in trainers:
+        line = f"{name:20}{ratio(name):8.2f}{ratio(name, 'floor'):10.2f}"
+        line += f"{ratio(name, 'our floor'):9.2f}"
+        if (peer := f"fairlib {name.partition(',')[0]}") in work:
+            gain = ratio(peer, name)
+            line += f"{ratio(peer):9.2f}{gain:7.1f}  {targets.check(gain >= LEAST_GAIN.get(name, 2))}"
+        print(line)
+    for name, base, most in (("ce", "floor", MOST_CE_TO_FLOOR), ("con-dp", "ce", MOST_CON_DP_TO_CE)):
+        found = ratio(name, base)
+        print(f"{name} is {found:.2f} times {base}; at most {most}: {targets.check(found <= most)}")
+
+    peers["ce"].train(1)
+    theirs = seconds(peers["ce"].inlp, INLP_ITERATIONS)
+    for refit in ("some", "all"):  # fairlib refits the head after every iteration
+        method = Inlp(iterations=INLP_ITERATIONS, refit=refit)
+        offers = method.candidates(trainers["ce"].network, run, np.ones(ROWS))
+        ours = seconds(list, (score(network, splits["dev"], Guard()) for network in offers))
+        print(
+            f"inlp, {INLP_ITERATIONS} iterations, refit={refit}: {ours:.1f} s, fairlib {theirs:.1f} "
+            f"s, gain {theirs / ours:.1f}  {targets.check(theirs / ours >= LEAST_GAIN['inlp'])}"
+        )
+    return targets.missed
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from evenhand.data.examples import Examples
-from evenhand.methods.base import Run, Shape, Step
+from evenhand.methods.base import Codings, Run, Shape, Step
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -37,7 +37,7 @@ def step_of(hidden=HIDDEN, labels=LABELS, groups=GROUPS, weights=None):
     logits = torch.cat([hidden[:, :2], torch.zeros_like(hidden[:, :1])], dim=1)
     losses = cross_entropy(logits, labels, reduction="none")
     shape = Shape(3, max(2, int(groups.max()) + 1), len(labels))
-    return Step(hidden, logits, losses, labels, groups, weights, shape)
+    return Step(hidden, logits, losses, labels, groups, weights, shape, Codings(labels, groups))
 
 
 def run_of(features=HIDDEN, labels=LABELS, groups=GROUPS):

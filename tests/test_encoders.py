@@ -17,7 +17,8 @@ from evenhand import FairClassifier, InputError
 from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
 from evenhand.encoders import DEFAULT_ENCODER, pretrained
-from evenhand.encoders.pretrained import Pretrained, batches_by_length
+from evenhand.encoders.embedding import batches_by_length
+from evenhand.encoders.pretrained import Pretrained
 from evenhand.encoders.tfidf import Tfidf
 from evenhand.messages import Notes, no_progress
 
@@ -121,9 +122,9 @@ def test_encoders_that_cannot_be_used_are_refused(bert):
 @given(st.lists(st.integers(1, 300), min_size=1))
 def test_batches_hold_every_text_once_and_keep_to_the_budget(lengths):
     lengths = np.array(lengths)
-    batches = list(batches_by_length(lengths, 256))
+    batches = list(batches_by_length(lengths, torch.device("cpu")))
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
-    assert all(len(rows) == 1 or len(rows) * lengths[rows].max() <= 256 for rows in batches)
+    assert all(len(rows) == 1 or len(rows) * lengths[rows].max() <= 1024 for rows in batches)
 
 
 def test_tfidf_is_scikit_learns_on_a_small_vocabulary():

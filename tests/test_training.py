@@ -10,8 +10,8 @@ from helpers import near, run_of, skewed
 
 from evenhand import training
 from evenhand.attacks.standard import guess_from_labels, standard_attacker
+from evenhand.devices import seeded
 from evenhand.methods.recipe import BUILT_IN
-from evenhand.network import seeded
 from evenhand.training import loop
 from evenhand.training.schedule import Schedule
 from evenhand.training.selection import Guard, Score

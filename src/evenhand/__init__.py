@@ -31,7 +31,7 @@ __all__ = [
     "load",
 ]
 
-_MODULES = ("methods", "probes", "repair", "words")
+_MODULES = ("losses", "methods", "probes", "repair", "words")
 _HOMES = {
     "card": "documents",
     "datasheet": "documents",

@@ -41,7 +41,7 @@ def cache_file(kind: Kind, identity: Any, suffix: str) -> Path:
 
 
 class Shelf:
-    """One file. If it cannot be used, that costs time and nothing else: it warns and stands aside."""
+    """One file. If it cannot be used, it warns and stands aside: that costs only time."""
 
     def __init__(self, kind: Kind, identity: Any, about: str, *, used: bool) -> None:
         self.kind, self.about, self.path = kind, about, cache_file(kind, identity, ".sqlite")

@@ -1,7 +1,7 @@
 """The scikit-learn face of a model."""
 
-from dataclasses import fields, replace
-from typing import Any, Self
+from dataclasses import asdict, fields, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from evenhand.compute import on_device
 from evenhand.data.corpus import Corpus, make_corpus
-from evenhand.data.inputs import Features, texts_or_features
+from evenhand.data.inputs import texts_or_features
 from evenhand.data.levels import Codes, attribute_columns
+from evenhand.data.rows import Features, Matrix
 from evenhand.data.splits import DEV, TRAIN
 from evenhand.data.table import as_column
 from evenhand.encoders.choice import EncoderChoice
@@ -22,8 +24,8 @@ from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
 from evenhand.model.store import load_model, save_model
 from evenhand.model.trained import Model
 from evenhand.options import MAX_SEED, checked_seed
-from evenhand.training.schedule import Schedule
-from evenhand.training.trials import Problem
+from evenhand.training.preparing import prepare
+from evenhand.training.schedule import Schedule, schedule_of
 
 
 class FairClassifier(ClassifierMixin, BaseEstimator):
@@ -37,10 +39,16 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         encoder: A hub name, a folder, or "tfidf". By default all-MiniLM-L6-v2. Only for texts.
         pooling: "mean" or "cls". By default the encoder's own.
         max_length: The most tokens read of a text. By default the encoder's own limit.
+        int8: Whether to run the encoder with 8-bit weights. It needs the extra "onnx".
+        finetune: How many of the encoder's top layers to train too, or "all". Those of the next
+            three settings that stand at their defaults then become 5, 2 and 64.
         max_epochs: The most passes over the training rows.
         patience: Stop after this many epochs in which dev did not improve.
         batch_size: Rows per step.
         learning_rate: Adam's.
+        encoder_learning_rate: Adam's, for the layers that are fine-tuned. By default 5e-5.
+        partial_groups: Whether rows without a group still train the classifier.
+        device: "auto", "cpu", "cuda" or "mps".
         random_state: Seeds the weights, the batches and the held-out share.
     """
 
@@ -51,20 +59,30 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         pooling: str | None = None,
         max_length: int | None = None,
+        int8: bool = False,
+        finetune: int | Literal["all"] | None = None,
         max_epochs: int = Schedule.max_epochs,
         patience: int = Schedule.patience,
         batch_size: int = Schedule.batch_size,
         learning_rate: float = Schedule.learning_rate,
+        encoder_learning_rate: float | None = None,
+        partial_groups: bool = False,
+        device: str = "auto",
         random_state: int | None = 0,
     ) -> None:
         self.method = method
         self.encoder = encoder
         self.pooling = pooling
         self.max_length = max_length
+        self.int8 = int8
+        self.finetune = finetune
         self.max_epochs = max_epochs
         self.patience = patience
         self.batch_size = batch_size
         self.learning_rate = learning_rate
+        self.encoder_learning_rate = encoder_learning_rate
+        self.partial_groups = partial_groups
+        self.device = device
         self.random_state = random_state
 
     def fit(
@@ -85,18 +103,28 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
                 rows of each class and group is held out.
         """
         recipe = Recipe.of(self.method).as_model()
-        schedule = Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
+        given = asdict(Schedule(**{own.name: getattr(self, own.name) for own in fields(Schedule)}))
+        changed = {name: own for name, own in given.items() if own != getattr(Schedule, name)}
+        schedule = schedule_of(finetune=self.finetune is not None, **changed)
         seed = (
             int(np.random.default_rng().integers(MAX_SEED))
             if self.random_state is None
             else checked_seed(self.random_state, "random_state")
         )
         notes = Notes()
-        corpus = _corpus((X, y, sensitive_features), validation, seed, notes)
-        choice = EncoderChoice(name=self.encoder, pooling=self.pooling, max_length=self.max_length)
-        encoder, (features, _) = choice.encode(corpus, notes, no_progress)
-        train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
-        problem = Problem.of(train, dev, schedule, [seed], notes)
+        corpus = _corpus((X, y, sensitive_features), validation, seed, notes, self.partial_groups)
+        choice = EncoderChoice(
+            name=self.encoder,
+            pooling=self.pooling,
+            max_length=self.max_length,
+            int8=self.int8,
+            finetune=self.finetune,
+            learning_rate=self.encoder_learning_rate,
+        )
+        problem, encoder, _ = prepare(
+            corpus, [recipe], choice, schedule, notes, no_progress, on_device(self.device)
+        )
+        problem = problem.guarded(problem.run([Recipe()], seed), notes)
         recipe = recipe.resolved(problem.shape)
         (fitted,) = problem.run([recipe], seed)
         if isinstance(fitted, TrialError):
@@ -131,7 +159,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array(model.classes)
         return self
 
-    def _inputs(self, X: Any, sensitive_features: Any) -> tuple[Features, Codes | None]:
+    def _inputs(self, X: Any, sensitive_features: Any) -> tuple[Matrix, Codes | None, str]:
         check_is_fitted(self)
         inputs, names, known = texts_or_features(X), _feature_names(X), self._model.feature_names
         if names and known and names != known:
@@ -141,7 +169,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             )
         columns = None if sensitive_features is None else attribute_columns(sensitive_features)
         groups = self._model.group_codes(columns, len(inputs))
-        return self._model.features(inputs, Notes(), no_progress), groups
+        compute = on_device(self.device)
+        return self._model.features(inputs, Notes(), no_progress, compute), groups, compute.device
 
 
 def load(path: PathLike, *, encoder: PathLike | None = None) -> FairClassifier:
@@ -165,6 +194,9 @@ def as_classifier(model: Model) -> FairClassifier:
         encoder=encoder.get("name"),
         pooling=encoder.get("pooling"),
         max_length=encoder.get("max_length"),
+        int8=encoder.get("int8", False),
+        finetune=encoder.get("finetune"),
+        encoder_learning_rate=encoder.get("learning_rate"),
         random_state=model.training["seed"],
         **{field.name: model.training[field.name] for field in fields(Schedule)},
     )._holding(model)
@@ -175,7 +207,9 @@ def _feature_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def _corpus(train: tuple[Any, ...], validation: Any, seed: int, notes: Notes) -> Corpus:
+def _corpus(
+    train: tuple[Any, ...], validation: Any, seed: int, notes: Notes, partial_groups: bool
+) -> Corpus:
     inputs, labels, groups = _aligned(*train)
     split = None
     if validation is not None:
@@ -198,12 +232,13 @@ def _corpus(train: tuple[Any, ...], validation: Any, seed: int, notes: Notes) ->
         held_out=(DEV,),
         seed=seed,
         notes=notes,
+        partial_groups=partial_groups,
     )
 
 
 def _aligned(
     X: Any, y: Any, sensitive_features: Any
-) -> tuple[NDArray[Any], pa.Array, dict[str, pa.Array]]:
+) -> tuple[Any, pa.Array, dict[str, pa.Array]]:
     if sensitive_features is None:
         raise InputError("fit needs the group of each row: pass sensitive_features=.")
     inputs, labels = texts_or_features(X), as_column(y, name="y")

@@ -13,7 +13,9 @@ from torch import Tensor, nn
 Activation: TypeAlias = Literal["none", "tanh", "relu"]
 
 # Elsewhere there is no width to gain.
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ONEDNN = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 _LEAST_PRODUCTS = 2**23  # oneDNN compiles code for each new shape, which a small one never repays
 
 

@@ -17,9 +17,12 @@ def no_progress(stage: str, done: int, total: int) -> None:
 class Notes(list[str]):
     """Things the user should know. Each is logged when it is found, and kept for the report."""
 
+    def __init__(self, *, quiet: bool = False) -> None:
+        self.quiet = quiet
+
     def add(self, note: str) -> None:
         if note not in self:
-            logger.warning("%s", note)
+            logger.log(logging.DEBUG if self.quiet else logging.WARNING, "%s", note)
             self.append(note)
 
 

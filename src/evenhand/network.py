@@ -43,7 +43,9 @@ class Network(nn.Module):
     def __init__(self, n_features: int, n_classes: int, width: int = WIDTH) -> None:
         super().__init__()
         self.n_features = n_features
-        self.front: nn.Module | None = None  # if any, an encoder in training: from tokens to features
+        self.front: nn.Module | None = (
+            None  # if any, an encoder in training: from tokens to features
+        )
         self.input_erasers = nn.Sequential()
         self.body = Stack("tanh", n_features, width, width)
         self.group_bodies = nn.ModuleList()  # if any, one per group, added to the shared body
@@ -68,6 +70,10 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.head.weight.device
+
+    def on(self, device: str) -> Self:
+        """Itself if it is there already, and otherwise a copy."""
+        return self if self.device.type == device else copy.deepcopy(self).to(device)
 
     def hidden(self, features: Tensor, groups: Tensor | None) -> Tensor:
         """The representation `h`: exactly what the head reads. The groups are on the host."""
@@ -133,7 +139,12 @@ class Network(nn.Module):
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
 
     @classmethod
-    def restore(cls, layout: Mapping[str, Any], weights: Mapping[str, NDArray[Any]], front: nn.Module | None = None) -> Self:
+    def restore(
+        cls,
+        layout: Mapping[str, Any],
+        weights: Mapping[str, NDArray[Any]],
+        front: nn.Module | None = None,
+    ) -> Self:
         with seeded(0):  # the initial weights are replaced, but must not use up the caller's draws
             network = cls(layout["features"], layout["classes"], layout["width"])
             if layout["neck"]:

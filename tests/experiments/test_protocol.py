@@ -22,7 +22,7 @@ QUICK = {"label": "label", "group": "group", "split": "split", "max_epochs": 4, 
 
 def compare(table=TABLE, **options):
     return evenhand.compare(
-        table, **{"features": FEATURES, "seeds": 2, "jobs": 1, **QUICK, **options}
+        table, **{"features": FEATURES, "seeds": 2, "jobs": 1, "cache": False, **QUICK, **options}
     )
 
 
@@ -117,7 +117,7 @@ def test_methods_that_start_from_ce_share_its_training(monkeypatch):
     calls, fit = [], trials.fit
     monkeypatch.setattr(trials, "fit", lambda *args: calls.append(1) or fit(*args))
     compare(methods=["leace", methods.Inlp(iterations=1)])
-    assert len(calls) == 2 * 2  # for each seed, the yardstick of collapse and the shared training
+    assert len(calls) == 3 + 2  # the yardsticks of collapse, and for each seed the shared training
 
 
 def test_no_choice_falls_on_a_collapsed_model_though_its_dto_is_best():

@@ -5,8 +5,8 @@ from helpers import near, step_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand.losses.contrastive import Contrast, loss_difference, within_class_loss
 from evenhand.methods import ConDp, ConEo
-from evenhand.methods.contrastive_loss import Contrast, loss_difference, within_class_loss
 
 
 def naive(hidden, labels, temperature, form):

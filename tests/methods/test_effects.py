@@ -7,9 +7,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score
 
 from evenhand import FairClassifier, methods
+from evenhand.devices import seeded
 from evenhand.methods.recipe import BUILT_IN
 from evenhand.methods.refit import HeadRefit
-from evenhand.network import Network, seeded
+from evenhand.network import Network
 from evenhand.projection import nullspace_eraser
 
 TEST = skewed(6000, seed=1)
@@ -95,14 +96,14 @@ def test_inlp_removes_what_a_linear_attacker_finds_within_a_class():
 
 
 def test_the_binary_head_is_the_optimum_of_the_multinomial_objective():
-    train = run_of(*skewed(300)).train
+    run = run_of(*skewed(300))
     with seeded(0):
         network = Network(4, 2, width=5)
-    refit = HeadRefit(network, train, np.ones(300))
+    refit = HeadRefit(network, run, np.ones(300))
     head = refit(nullspace_eraser(np.empty((0, 5)))).head
     weight, bias = head.weight.detach().numpy(), head.bias.detach().numpy()
     odds = np.exp(refit.hidden @ weight.T + bias)
-    residuals = odds / odds.sum(axis=1, keepdims=True) - np.eye(2)[train.labels]
+    residuals = odds / odds.sum(axis=1, keepdims=True) - np.eye(2)[refit.train.labels]
     assert np.abs(weight).max() > 0.5
     assert residuals.T @ refit.hidden + weight == near(np.zeros((2, 5)), 0.05)
 
@@ -110,7 +111,7 @@ def test_the_binary_head_is_the_optimum_of_the_multinomial_objective():
 @pytest.mark.parametrize(
     "method",
     [
-        *(name for name in BUILT_IN if name != "rba"),
+        *(name for name, own in BUILT_IN.items() if not (own.whole_table or own.edits_texts)),
         "gate+adv+con-eo+leace+offsets",
         "fairbatch+eo-cla+adv-output+inlp+leace",
     ],

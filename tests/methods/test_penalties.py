@@ -8,10 +8,10 @@ import torch
 from helpers import near, step_of
 from torch.nn.functional import cross_entropy
 
+from evenhand.devices import seeded
+from evenhand.losses.adversarial import AdversarialLoss, difference_loss, second_moment
 from evenhand.methods import EoCla, EoGlb
-from evenhand.methods.adv import Adversaries, difference_loss, second_moment
 from evenhand.methods.adv_output import OutputAdversary, deflect
-from evenhand.network import Network, seeded
 
 
 def test_cross_entropy_of_a_worked_example():
@@ -37,37 +37,37 @@ def test_difference_loss_of_a_worked_example():
     assert difference_loss(first, second_moment(second)).item() == near(0.399999)
 
 
-def adversaries(width, strength, diversity):
-    hooks = Adversaries(2, strength, diversity)
+def adversaries(diversity):
     with seeded(0):
-        hooks.shape_network(Network(1, 3, width))
-    for discriminator in hooks.discriminators:
-        discriminator.double()
-    return hooks
+        loss = AdversarialLoss(2, 2, diversity=diversity)
+    with torch.no_grad():  # nothing is learnt, and the discriminators turn to float64
+        loss(step_of().hidden, step_of().groups)
+    return loss
 
 
 def test_the_adversarial_gradient_is_reversed_once():
-    hooks, step = adversaries(2, 1.0, 0.0), step_of([[0.6, 0.2]], [0], [0])
-    for discriminator in hooks.discriminators:  # its logits are h, and it does not learn
-        discriminator.optimiser.param_groups[0]["lr"] = 0
+    loss, step = adversaries(0.0), step_of([[0.6, 0.2]], [0], [0])
+    for discriminator, optimiser in zip(loss._discriminators, loss._optimisers, strict=True):
+        optimiser.param_groups[0]["lr"] = 0  # its logits are h, and it does not learn
         for layer in (discriminator.body[0], discriminator.body[2], discriminator.head):
             torch.nn.init.eye_(layer.weight)
             torch.nn.init.zeros_(layer.bias)
-    hooks.before_step(step)
-    (gradient,) = torch.autograd.grad(hooks.penalty(step), step.hidden)
+    (gradient,) = torch.autograd.grad(loss(step.hidden, step.groups), step.hidden)
     assert gradient[0].tolist() == near([0.401312, -0.401312])
 
 
 def test_adversaries_step_as_the_plain_algorithm_does():
-    hooks, step = adversaries(2, 0.7, 50.0), step_of()
-    plain = [copy.deepcopy(torch.nn.ModuleList([d.body, d.head])) for d in hooks.discriminators]
+    adversarial, step = adversaries(50.0), step_of()
+    plain = [
+        copy.deepcopy(torch.nn.ModuleList([d.body, d.head])) for d in adversarial._discriminators
+    ]
     optimisers = [torch.optim.Adam(d.parameters(), lr=0.001) for d in plain]
 
     def unit(rows):
         return rows / (rows.detach().norm(dim=1, keepdim=True) + 1e-6)
 
     for _ in range(3):
-        hooks.before_step(step)
+        penalty = adversarial(step.hidden, step.groups)
         for k, (body, head) in enumerate(plain):
             own = body(step.hidden.detach())
             loss = cross_entropy(head(own), step.groups)
@@ -76,9 +76,9 @@ def test_adversaries_step_as_the_plain_algorithm_does():
             optimisers[k].zero_grad()
             loss.backward()
             optimisers[k].step()
-    expected = -0.7 / 3 * sum(cross_entropy(h(b(step.hidden)), step.groups) for b, h in plain)
-    ours, theirs = (torch.autograd.grad(v, step.hidden)[0] for v in (hooks.penalty(step), expected))
-    assert hooks.penalty(step).item() == near(expected.item())
+    expected = -1 / 3 * sum(cross_entropy(h(b(step.hidden)), step.groups) for b, h in plain)
+    ours, theirs = (torch.autograd.grad(v, step.hidden)[0] for v in (penalty, expected))
+    assert penalty.item() == near(expected.item())
     assert ours.numpy() == near(theirs.numpy())
 
 

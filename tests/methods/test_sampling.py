@@ -7,9 +7,10 @@ from helpers import near, run_of, skewed, step_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand.devices import seeded
+from evenhand.losses.sampler import shift_shares
 from evenhand.methods import Balanced, FairBatch, Gate
-from evenhand.methods.fairbatch import shift_shares
-from evenhand.network import Network, seeded
+from evenhand.network import Network
 
 
 def drawn(run, plan):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import evenhand
-from evenhand.methods.scrub import discrepancy, input_eraser
+from evenhand.losses.matching import discrepancy
+from evenhand.methods.scrub import input_eraser
 
 
 def naive(hidden, groups):

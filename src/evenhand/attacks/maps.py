@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from evenhand.data.corpus import Corpus
-from evenhand.data.rows import Features, Matrix
 from evenhand.data.levels import group_name
+from evenhand.data.rows import Features, Matrix
 from evenhand.data.splits import TEST
 from evenhand.display.blocks import Block, Dots
-from evenhand.network import one_thread
+from evenhand.devices import one_thread
 
 _MOST_POINTS = 900
 

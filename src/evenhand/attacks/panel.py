@@ -21,8 +21,8 @@ from evenhand.attacks.task import Task
 from evenhand.attacks.trees import trees
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
-from evenhand.metrics.rates import ALPHA, Floats, Z
 from evenhand.devices import one_thread
+from evenhand.metrics.rates import ALPHA, Floats, Z
 from evenhand.network import Network
 
 ATTACKERS: dict[str, Callable[[Task], Iterator[Floats]]] = {
@@ -75,7 +75,8 @@ class Attack:
         return picked or any(map(self.is_clear, self.readings.values()))
 
 
-def represented(network: Network, *splits: Examples) -> list[Examples]:
+def represented(network: Network, *splits: Examples, device: str = "cpu") -> list[Examples]:
+    network = network.on(device)
     with one_thread():
         return [replace(s, features=network.represent(s.features, s.groups)) for s in splits]
 

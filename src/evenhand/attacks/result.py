@@ -8,6 +8,7 @@ import pyarrow as pa
 from evenhand.attacks.maps import Maps
 from evenhand.attacks.report import find, page
 from evenhand.attacks.summary import require_cells, summarise
+from evenhand.compute import Compute, on_device
 from evenhand.data.corpus import Corpus, make_corpus
 from evenhand.data.inputs import texts_or_features
 from evenhand.data.levels import attribute_columns
@@ -85,6 +86,7 @@ def leakage(
     encoder: str | None = None,
     pooling: str | None = None,
     max_length: int | None = None,
+    device: str = "auto",
     random_state: int = 0,
 ) -> Leakage:
     """Measure how well the group can be read from features, beyond what the label gives away.
@@ -98,6 +100,7 @@ def leakage(
         encoder: A hub name, a folder, or "tfidf". By default all-MiniLM-L6-v2. Only for texts.
         pooling: "mean" or "cls". By default the encoder's own.
         max_length: The most tokens read of a text. By default the encoder's own limit.
+        device: Where texts are encoded: "auto", "cpu", "cuda" or "mps".
         random_state: Seeds the standard attacker and the shuffle.
     """
     inputs, groups = texts_or_features(X), attribute_columns(sensitive_features)
@@ -119,15 +122,20 @@ def leakage(
         notes=notes,
     )
     choice = EncoderChoice(name=encoder, pooling=pooling, max_length=max_length)
-    return measure(corpus, choice, random_state, notes, no_progress)
+    return measure(corpus, choice, random_state, notes, no_progress, on_device(device))
 
 
 def measure(
-    corpus: Corpus, choice: EncoderChoice, seed: int, notes: Notes, progress: Progress
+    corpus: Corpus,
+    choice: EncoderChoice,
+    seed: int,
+    notes: Notes,
+    progress: Progress,
+    compute: Compute,
 ) -> Leakage:
     seed = checked_seed(seed, "The seed")
     require_cells(corpus)
-    encoder, (features, truncated) = choice.encode(corpus, notes, progress)
+    encoder, (features, truncated) = choice.encode(corpus, notes, progress, compute)
     summary = summarise(corpus, features, seed, notes, progress)
     summary["encoder"] = encoder and {**encoder.config(), "truncated": truncated}
     summary = {"finding": find(summary), **summary, "notes": list(notes)}

@@ -12,10 +12,10 @@ from torch.nn.functional import cross_entropy
 from evenhand.attacks.task import Task, means_by
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
-from evenhand.metrics.rates import Floats
 from evenhand.data.rows import Matrix, Rows, chunks
 from evenhand.devices import one_thread, read, seeded
 from evenhand.kernels import Dense, Stack, adam
+from evenhand.metrics.rates import Floats
 
 Guess = Callable[[Matrix], Floats]
 

@@ -8,8 +8,8 @@ from evenhand.attacks.cells import LEAST_ROWS, Cells
 from evenhand.attacks.panel import MOST_ROWS, Attacker, attack, shuffled_within_class
 from evenhand.attacks.standard import commonest_group, guess_from_labels
 from evenhand.data.corpus import Corpus
-from evenhand.data.rows import Matrix
 from evenhand.data.levels import group_name
+from evenhand.data.rows import Matrix
 from evenhand.data.splits import DEV, TEST, TRAIN
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress, listing

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from evenhand.cli import probe, words
+from evenhand.cli import cache, probe, words
 from evenhand.cli.audit import audit
 from evenhand.cli.augment import augment
 from evenhand.cli.card import card
@@ -34,6 +34,7 @@ for _command in (compare, train, predict, audit, leakage, augment, datasheet, ca
     app.command(_command)
 app.command(probe.app)
 app.command(words.app)
+app.command(cache.app)
 
 
 class _Notes(logging.Handler):

@@ -7,11 +7,13 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from evenhand.cli.options import (
-    DATA,
     OUTPUT,
+    ComputeOptions,
     DataOptions,
     Json,
+    OptionalTable,
     Overwrite,
+    RowOptions,
     TrainingOptions,
 )
 from evenhand.display.blocks import Paragraph
@@ -24,16 +26,18 @@ CHOICE = Parameter(group=Group.create_ordered("Choosing"))
 
 
 def compare(
-    table: Annotated[str | None, Parameter(allow_leading_hyphen=True, group=DATA)] = None,
+    table: OptionalTable = None,
     /,
     *,
     data: DataOptions = DataOptions(),
+    rows: RowOptions = RowOptions(),
     methods: Annotated[list[str] | None, CHOICE] = None,
     seeds: Annotated[int, CHOICE] = 3,
     goal: Annotated[Literal["dto", "gap", "leakage"], CHOICE] = "dto",
     accuracy_budget: Annotated[float | None, CHOICE] = None,
     allow_groups: Annotated[bool, CHOICE] = False,
     training: TrainingOptions = TrainingOptions(),
+    computing: ComputeOptions = ComputeOptions(),
     out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     overwrite: Overwrite = False,
     json: Json = False,
@@ -44,7 +48,7 @@ def compare(
         table: Texts, labels and groups. Without it, a demo runs on synthetic data.
         methods: Separated by commas, and combined with +. By default all of ce, scrub, gate,
             balanced, fairbatch, adv, eo-glb, eo-cla, con-dp, con-eo, adv-output, inlp,
-            leace, offsets and rba.
+            leace, offsets and rba. Also augment, mask, and your own as module:Class.
         seeds: How many seeds each method's best setting is repeated over.
         goal: What to lower. dto is the distance from perfect accuracy and no gap; leakage is
             the leakage within class, and is slow, as every trial faces the attackers.
@@ -55,32 +59,31 @@ def compare(
     """
     if out is not None:
         check_output(out, folder=True, overwrite=overwrite)
-    from evenhand.cli.corpus import corpus_of, encoder_of
+    from evenhand.cli.corpus import compute_of, options_of, source_of
     from evenhand.data.synthetic import synthetic_corpus
-    from evenhand.experiments.comparison import compare_corpus, make_options
+    from evenhand.experiments.comparison import compare_corpus
     from evenhand.experiments.goal import Goal
     from evenhand.experiments.report import terminal_blocks
 
-    if table is None:
-        if replace(data, encoder=None, pooling=None, max_length=None) != DataOptions():
+    if demo := table is None and rows.dataset is None:
+        if (
+            any((data.text, data.label, data.group, data.split, data.features))
+            or rows != RowOptions()
+        ):
             raise InputError("Name the table that holds these columns: evenhand compare TABLE ...")
         data = replace(data, encoder=data.encoder or "tfidf")
-    options = make_options(
-        methods=None if methods is None else ",".join(methods),
-        settings=training.settings(),
-        seeds=seeds,
-        seed=training.seed,
-        goal=Goal(goal, accuracy_budget, allow_groups),
-        schedule=training.schedule(),
-        encoder=encoder_of(data),
-        jobs=training.jobs,
+    options = options_of(
+        methods, data, training, seeds=seeds, goal=Goal(goal, accuracy_budget, allow_groups)
     )
     notes = Notes()
-    if table is None:
+    if demo:
         notes.add("No table was given, so this is a demo on synthetic data.")
-    corpus = synthetic_corpus(notes) if table is None else corpus_of(table, data, notes)
-    with optional_progress() as progress:
-        comparison = compare_corpus(corpus, options, notes, progress)
+        corpus = synthetic_corpus(notes)
+    else:
+        found = source_of(table, data, rows).read(notes)
+        corpus, options = found.corpus, options.for_data(found)
+    with compute_of(computing) as compute, optional_progress() as progress:
+        comparison = compare_corpus(corpus, options, notes, progress, compute)
     summary = comparison.to_dict()
     try:
         if out is not None:

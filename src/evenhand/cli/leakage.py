@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import OUTPUT, DataOptions, Json, Overwrite, TablePath
+from evenhand.cli.options import OUTPUT, ComputeOptions, DataOptions, Json, Overwrite, TablePath
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import optional_progress, show
 from evenhand.files import check_output, check_suffix, to_json
@@ -17,6 +17,7 @@ def leakage(
     /,
     *,
     data: DataOptions = DataOptions(),
+    computing: ComputeOptions = ComputeOptions(),
     out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     overwrite: Overwrite = False,
     json: Json = False,
@@ -33,12 +34,21 @@ def leakage(
         check_suffix(check_output(out, folder=False, overwrite=overwrite), (".html", ".json"))
     from evenhand.attacks.report import terminal_blocks
     from evenhand.attacks.result import measure
-    from evenhand.cli.corpus import corpus_of, encoder_of
+    from evenhand.cli.corpus import compute_of, encoder_of
+    from evenhand.data.corpus import read_corpus
 
     notes = Notes()
-    corpus = corpus_of(table, data, notes, needs_label=False)
-    with optional_progress() as progress:
-        result = measure(corpus, encoder_of(data), seed, notes, progress)
+    corpus = read_corpus(
+        table,
+        text=data.text,
+        label=data.label,
+        group=data.group or (),
+        split=data.split,
+        features=data.features,
+        notes=notes,
+    )
+    with compute_of(computing) as compute, optional_progress() as progress:
+        result = measure(corpus, encoder_of(data), seed, notes, progress, compute)
     if out is not None:
         result.save(out, overwrite=overwrite)
     if json:

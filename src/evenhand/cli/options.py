@@ -10,9 +10,18 @@ from evenhand.errors import InputError
 from evenhand.messages import quoted
 from evenhand.training.schedule import Schedule
 
-DATA, TRAINING, OUTPUT = (Group.create_ordered(name) for name in ("Data", "Training", "Output"))
+DATA, TRAINING, COMPUTE, OUTPUT = map(
+    Group.create_ordered, ("Data", "Training", "Computing", "Output")
+)
 
 TablePath = Annotated[str, Parameter(allow_leading_hyphen=True, group=DATA)]
+OptionalTable = Annotated[str | None, Parameter(allow_leading_hyphen=True, group=DATA)]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"],
+    Parameter(
+        group=COMPUTE, help="Where networks run. auto is cuda if there is one, and else cpu."
+    ),
+]
 Json = Annotated[bool, Parameter(group=OUTPUT, help="Print one JSON object, and nothing else.")]
 Overwrite = Annotated[bool, Parameter(group=OUTPUT, help="Replace what --out already holds.")]
 
@@ -36,6 +45,31 @@ class DataOptions:
     "By default the encoder's own."
     max_length: int | None = None
     "The most tokens read of a text. By default the encoder's own limit."
+    int8: bool = False
+    "Run the encoder with 8-bit weights, which is faster on a CPU. It needs the extra onnx."
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class RowOptions:
+    dataset: str | None = None
+    "bios, bios:FOLDER or moji:FOLDER, in place of a table and its columns."
+    skew: float | None = None
+    "Resample the training rows to this correlation between label and group, from -1 to 1."
+    partial_groups: bool = False
+    "Let rows without a group train the classifier. The fairness terms use the rest."
+
+
+@Parameter(name="*", group=COMPUTE)
+@dataclass(frozen=True, kw_only=True)
+class ComputeOptions:
+    device: Device = "auto"
+    jobs: int | None = None
+    "Worker processes. By default one per core, up to 8. The figures do not depend on it."
+    scheduler: str | None = None
+    "The address of a Dask scheduler, whose workers then do the work. It needs the extra cluster."
+    no_cache: bool = False
+    "Neither reuse embeddings and trials, nor keep them for next time."
 
 
 @Parameter(name="*", group=TRAINING)
@@ -45,24 +79,20 @@ class TrainingOptions:
     "METHOD.NAME=VALUE fixes a setting, which is then not searched. It may repeat."
     seed: int = 0
     "The (first) seed of training."
-    max_epochs: int = Schedule.max_epochs
-    "The most passes over the training rows."
-    patience: int = Schedule.patience
-    "Stop after this many epochs in which dev did not improve."
-    batch_size: int = Schedule.batch_size
-    "Rows per step."
+    exhaustive: bool = False
+    "Run every setting on every seed, and choose by the mean. By default one seed chooses."
+    max_epochs: int | None = None
+    "The most passes over the training rows. By default 100, or 5 with --finetune."
+    patience: int | None = None
+    "Stop after this many epochs in which dev did not improve. By default 10, or 2."
+    batch_size: int | None = None
+    "Rows per step. By default 1024, or 64."
     learning_rate: float = Schedule.learning_rate
     "Adam's learning rate."
-    jobs: int | None = None
-    "Worker processes. By default one per core, up to 8. The figures do not depend on it."
-
-    def schedule(self) -> Schedule:
-        return Schedule(
-            max_epochs=self.max_epochs,
-            patience=self.patience,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-        )
+    finetune: str | None = None
+    "Also train this many of the encoder's top layers, or all."
+    encoder_learning_rate: float | None = None
+    "Adam's learning rate for those layers. By default 5e-5."
 
     def settings(self) -> dict[str, str]:
         settings = {}

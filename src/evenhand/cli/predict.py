@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
+from evenhand.cli.options import DATA, OUTPUT, ComputeOptions, Json, Overwrite, TablePath
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import optional_progress, show
 from evenhand.files import check_output, check_suffix, to_json
@@ -21,6 +21,7 @@ def predict(
     features: Annotated[Path | None, Parameter(group=DATA)] = None,
     group: Annotated[list[str] | None, Parameter(group=DATA)] = None,
     encoder: Annotated[Path | None, Parameter(group=DATA)] = None,
+    computing: ComputeOptions = ComputeOptions(),
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
     json: Json = False,
@@ -39,29 +40,30 @@ def predict(
     from evenhand.data.writing import TABLE_FORMATS, write_table
 
     check_suffix(check_output(out, folder=False, overwrite=overwrite), TABLE_FORMATS)
+    from evenhand.cli.corpus import compute_of
     from evenhand.model.store import load_model
-    from evenhand.model.tables import predict_table
+    from evenhand.model.tables import Predictions
 
     notes, loaded = Notes(), load_model(model, encoder)
     loaded.warn_if_collapsed(notes)
-    with optional_progress() as progress:
-        cells, added = predict_table(
-            loaded,
-            table,
-            text=text,
-            features=features,
-            group=group or (),
-            notes=notes,
-            progress=progress,
-        )
-    if guarded := write_table(cells, out):
+    answers = Predictions(
+        loaded, table, text=text, features=features, group=group or (), notes=notes
+    )
+    with compute_of(computing) as compute, optional_progress() as progress:
+        guarded = write_table(answers.tables(progress, compute), out)
+    if guarded:
         notes.add(
             f"An apostrophe now starts {count(guarded, 'cell')} that a spreadsheet would run as "
             "a formula. Write .jsonl or .parquet to keep them exactly."
         )
     if json:
-        summary = {"out": str(out), "rows": len(cells), "columns": added, "notes": list(notes)}
+        summary = {
+            "out": str(out),
+            "rows": answers.rows,
+            "columns": answers.columns,
+            "notes": list(notes),
+        }
         print(to_json(summary), end="")
     else:
-        columns = listing(added, limit=5, quote=False)
-        show([Paragraph(f"Wrote {count(len(cells), 'row')} to {out}, adding {columns}.")])
+        columns = listing(answers.columns, limit=5, quote=False)
+        show([Paragraph(f"Wrote {count(answers.rows, 'row')} to {out}, adding {columns}.")])

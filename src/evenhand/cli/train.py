@@ -8,10 +8,12 @@ from cyclopts import Parameter
 from evenhand.cli.options import (
     OUTPUT,
     TRAINING,
+    ComputeOptions,
     DataOptions,
     Json,
+    OptionalTable,
     Overwrite,
-    TablePath,
+    RowOptions,
     TrainingOptions,
 )
 from evenhand.display.blocks import Paragraph, Table
@@ -21,12 +23,14 @@ from evenhand.messages import Notes, percent, points
 
 
 def train(
-    table: TablePath,
+    table: OptionalTable = None,
     /,
     *,
     data: DataOptions = DataOptions(),
+    rows: RowOptions = RowOptions(),
     method: Annotated[str, Parameter(group=TRAINING)],
     training: TrainingOptions = TrainingOptions(),
+    computing: ComputeOptions = ComputeOptions(),
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
     json: Json = False,
@@ -39,27 +43,19 @@ def train(
         out: A folder for the model.
     """
     check_output(out, folder=True, overwrite=overwrite)
-    from evenhand.cli.corpus import corpus_of, encoder_of
-    from evenhand.experiments.comparison import make_options
+    from evenhand.cli.corpus import compute_of, options_of, source_of
     from evenhand.experiments.goal import Goal
     from evenhand.experiments.training import train_corpus
     from evenhand.methods.recipe import Recipe
     from evenhand.model.store import save_model
 
-    options = make_options(
-        methods=[Recipe.of(method).as_model().name],
-        settings=training.settings(),
-        seeds=1,
-        seed=training.seed,
-        goal=Goal(),
-        schedule=training.schedule(),
-        encoder=encoder_of(data),
-        jobs=training.jobs,
-    )
-    notes = Notes()
-    corpus = corpus_of(table, data, notes)
-    with optional_progress() as progress:
-        model, summary = train_corpus(corpus, options, notes, progress)
+    Recipe.of(method).as_model()
+    options, notes = options_of([method], data, training, seeds=1, goal=Goal()), Notes()
+    found = source_of(table, data, rows).read(notes)
+    with compute_of(computing) as compute, optional_progress() as progress:
+        model, summary = train_corpus(
+            found.corpus, options.for_data(found), notes, progress, compute
+        )
     save_model(model, out)
     if json:
         print(to_json(summary), end="")

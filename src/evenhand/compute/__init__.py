@@ -23,6 +23,11 @@ class Compute:
     cluster: "Cluster | None" = None
     cache: bool = True
 
+    @property
+    def device_here(self) -> str:
+        """For work that stays in this process: a cluster's GPUs are not ours."""
+        return self.device if self.cluster is None else "cpu"
+
     def sized(self, training_rows: int) -> "Compute":
         """With the jobs settled. One process keeps a GPU busy, and holds its features once."""
         jobs = default_jobs(training_rows) if self.device == "cpu" else 1

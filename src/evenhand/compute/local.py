@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 
 from evenhand.errors import InputError
 
@@ -35,6 +36,11 @@ def in_processes(
             "A worker process died, most likely for lack of memory. Run the same command with "
             "fewer --jobs: it goes on from the trials that have finished."
         ) from error
+
+
+def retire_processes() -> None:
+    """Workers outlive a run, and would go on with the user's code as it was when they started."""
+    get_reusable_executor().shutdown(wait=True)
 
 
 def in_threads(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from evenhand.data.complete import complete_rows
 from evenhand.data.examples import Examples
@@ -28,6 +29,7 @@ from evenhand.data.splits import (
     SPLIT_NAMES,
     TEST,
     TRAIN,
+    UNGROUPED,
     draw_split,
     identity_codes,
     read_split,
@@ -60,8 +62,12 @@ class Corpus:
     synthetic: bool = False
 
     @property
+    def trains(self) -> NDArray[np.bool_]:
+        return (self.split == TRAIN) | (self.split == UNGROUPED)
+
+    @property
     def n_classes(self) -> int:
-        return int(self.labels[self.split == TRAIN].max()) + 1
+        return int(self.labels[self.trains].max()) + 1
 
     @property
     def n_groups(self) -> int:
@@ -76,7 +82,15 @@ class Corpus:
             "rows": self.rows_given,
             "rows_left_out": self.rows_given - len(self.rows),
             **{name: int((self.split == code).sum()) for code, name in enumerate(SPLIT_NAMES)},
+            "train": int(self.trains.sum()),
+            "train_without_group": int((self.split == UNGROUPED).sum()),
         }
+
+    def take(self, rows: Codes | NDArray[np.bool_]) -> "Corpus":
+        names = ("texts", "labels", "groups", "split", "identities", "rows")
+        taken = {n: own[rows] for n in names if (own := getattr(self, n)) is not None}
+        features = None if self.features is None else Rows.of(self.features).take(rows)
+        return replace(self, features=features, **taken)
 
     def examples(self, features: Matrix, split: int) -> Examples:
         """One split, given the features of all rows."""
@@ -94,6 +108,7 @@ def read_corpus(
     split: str | None,
     features: Any,
     notes: Notes,
+    partial_groups: bool = False,
 ) -> Corpus:
     """A table's columns as train, dev and test."""
     if text is None and features is None:
@@ -114,6 +129,7 @@ def read_corpus(
         held_out=(TEST, DEV),
         seed=0,  # whatever the training seed, so that runs on one table can be compared
         notes=notes,
+        partial_groups=partial_groups,
     )
     return replace(corpus, text_name=text)
 
@@ -128,14 +144,20 @@ def make_corpus(
     held_out: tuple[int, ...],
     seed: int,
     notes: Notes,
+    partial_groups: bool = False,
 ) -> Corpus:
-    """Leave out incomplete rows, draw a split if none is given, and check that it can be used."""
+    """Leave out incomplete rows, draw a split if none is given, and check that it can be used.
+
+    With `partial_groups`, a row without a group is complete if it can be a training row.
+    """
     crossed = cross(groups, notes=notes, few=True)
     classes = Levels(np.zeros_like(crossed.codes), ("",))
     if label is not None:
         label_column = f"Label column {quoted(label[0])}"
         classes = to_levels(label[1], name=label_column, limit=MAX_CLASSES, notes=notes, few=True)
     empty = {"label": classes.codes == MISSING, "group": crossed.codes == MISSING}
+    if partial_groups:
+        empty["group"] &= False if split is None else split != TRAIN
     if texts is not None:
         empty["text"] = texts == ""
     if split is not None:
@@ -146,24 +168,29 @@ def make_corpus(
         features = Rows.of(features).take(rows)
     label_codes, group_codes = classes.codes[rows], crossed.codes[rows]
 
+    if not (grouped := group_codes != MISSING).any():
+        raise InputError("No row has a group. Some must, to train for fairness and to measure it.")
     group_column = f"Group column {' × '.join(map(quoted, groups))}"
     group_names = [group_name(values) for values in crossed.values]
     if label is not None:
         _require_categories(label_codes, classes.values, label_column, "class")
-    _require_categories(group_codes, group_names, group_column, "group")
+    _require_categories(group_codes[grouped], group_names, group_column, "group")
 
     identities = _identities(texts, features, notes)
     split_drawn = split is None
     if split is None:
         cells = label_codes * len(crossed.values) + group_codes
-        split = draw_split(cells, identities, held_out=held_out, seed=seed)
+        split = np.full(len(rows), TRAIN)
+        split[grouped] = draw_split(
+            cells[grouped], identities[grouped], held_out=held_out, seed=seed
+        )
         fix = "There are too few different rows of each class and group to hold some out."
     else:
         split = split[rows]
         fix = "Mark some rows as such, or leave the split out to have one drawn."
         _note_overlap(identities, split, notes)
     for part in (TRAIN, *held_out):
-        if not (split == part).any():
+        if not (split[grouped] == part).any():
             raise InputError(f"The split has no {SPLIT_NAMES[part]} rows. {fix}")
 
     class_order = np.zeros(1, dtype=np.int64)
@@ -171,13 +198,15 @@ def make_corpus(
         label_codes, class_order = _training_first(
             label_codes, split, classes.values, "class", notes
         )
-    group_codes, group_order = _training_first(group_codes, split, group_names, "group", notes)
-    return Corpus(
+    group_codes[grouped], group_order = _training_first(
+        group_codes[grouped], split[grouped], group_names, "group", notes
+    )
+    corpus = Corpus(
         texts=texts,
         features=features,
         labels=label_codes,
         groups=group_codes,
-        split=split,
+        split=np.where(grouped, split, UNGROUPED),
         identities=identities,
         rows=rows,
         rows_given=len(crossed.codes),
@@ -187,6 +216,19 @@ def make_corpus(
         attributes=crossed.attributes,
         group_values=tuple(crossed.values[code] for code in group_order),
     )
+    return corpus if grouped.all() else _with_ungrouped(corpus, notes)
+
+
+def _with_ungrouped(corpus: Corpus, notes: Notes) -> Corpus:
+    held_out = np.isin(corpus.identities, corpus.identities[~corpus.trains])
+    if corpus.split_drawn and (copies := held_out & corpus.trains).any():
+        notes.add(f"Left out {count(copies.sum(), 'row')} with no group that dev or test repeats.")
+        corpus = corpus.take(~copies)
+    notes.add(
+        f"{(corpus.split == UNGROUPED).sum():,} of {corpus.trains.sum():,} training rows have no "
+        "group. They train the classifier, and the fairness terms use the rest."
+    )
+    return corpus
 
 
 def _require_categories(codes: Codes, values: Sequence[object], column: str, noun: str) -> None:

@@ -35,7 +35,9 @@ class Examples:
     def joined(self, other: "Examples") -> "Examples":
         columns = self._columns().items()
         both: dict[str, Any] = {n: np.concatenate([own, getattr(other, n)]) for n, own in columns}
-        return replace(self, features=Rows.of(self.features).joined(Rows.of(other.features)), **both)
+        return replace(
+            self, features=Rows.of(self.features).joined(Rows.of(other.features)), **both
+        )
 
     def _columns(self) -> dict[str, Any]:
         names = ("labels", "groups", "identities")

@@ -2,10 +2,10 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow as pa
 
@@ -15,6 +15,7 @@ from evenhand.messages import count
 
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_ROWS_ABOVE_HEADER = 50
+BATCH_ROWS = 2**16
 
 # The columns asked for tell which of these a file is in, so nothing is guessed from statistics.
 # The last serves tab-separated corpora, whose texts often hold bare quotation marks.
@@ -55,8 +56,8 @@ def find_header(rows: NumberedRows, wanted: Sequence[str]) -> Header:
 
 def to_columns(
     rows: NumberedRows, header: Header, wanted: Sequence[str], *, source: str, keep_all: bool
-) -> pa.Table:
-    """The data rows under a header. A row of another width would shift columns, so it stops us."""
+) -> Iterator[pa.Table]:
+    """The data rows, in batches. A row of another width would shift columns, so it stops us."""
     width = len(header.names)
     if not width:
         raise InputError(f"{source} is empty.")
@@ -65,6 +66,13 @@ def to_columns(
     positions = {find_column(header.names, name, source=source) for name in wanted}
     kept = sorted(range(width) if keep_all or not positions else positions)
     columns: list[list[str]] = [[] for _ in kept]
+
+    def batch() -> pa.Table:
+        arrays = [pa.array(column, pa.large_string()) for column in columns]
+        for column in columns:
+            column.clear()
+        return pa.table(arrays, names=[header.names[position] for position in kept])
+
     for line, cells in rows:
         if line <= header.line or not "".join(cells).strip() or _repeats(cells, header):
             continue
@@ -76,8 +84,9 @@ def to_columns(
             )
         for column, position in zip(columns, kept, strict=True):
             column.append(cells[position])
-    arrays = [pa.array(column, pa.large_string()) for column in columns]
-    return pa.table(arrays, names=[header.names[position] for position in kept])
+        if len(columns[0]) == BATCH_ROWS:
+            yield batch()
+    yield batch()
 
 
 def _repeats(cells: list[str], header: Header) -> bool:
@@ -85,36 +94,44 @@ def _repeats(cells: list[str], header: Header) -> bool:
     return len(header.names) > 1 and cells[: len(header.names)] == header.names
 
 
-def read_delimited(text: str, wanted: Sequence[str], *, source: str, keep_all: bool) -> pa.Table:
+def read_delimited(
+    open_text: Callable[[], TextIO], wanted: Sequence[str], *, source: str, keep_all: bool
+) -> Iterator[pa.Table]:
     """Parse with the separator under which the header holds the columns asked for."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    top = text[: 2 * MAX_CELL_CHARACTERS]
-    headers = [find_header(_rows(top, d, source, strict=False), wanted) for d in _DIALECTS]
+    with open_text() as text:
+        top = text.read(2 * MAX_CELL_CHARACTERS)
+    headers = [
+        find_header(_rows(io.StringIO(top, newline=""), dialect, source, strict=False), wanted)
+        for dialect in _DIALECTS
+    ]
     fits = [(h.matches, len(h.names) > 1, -h.line, len(h.names)) for h in headers]
-    tables: list[pa.Table] = []
-    errors = []
-    for dialect, header, fit in zip(_DIALECTS, headers, fits, strict=True):
-        # Bare quotation marks can pair up across lines and swallow rows. If every line is a whole
-        # row without quoting, that reading wins.
-        second_opinion = "quoting" in dialect and len(header.names) > 1
-        if fit == max(fits) and (second_opinion or not tables):
-            try:
-                rows = _rows(text, dialect, source, strict=True)
-                tables.append(to_columns(rows, header, wanted, source=source, keep_all=keep_all))
-            except InputError as error:
-                errors.append(error)
-    if not tables:
-        raise errors[0]
-    return max(tables, key=len)
+
+    def batches(choice: int) -> Iterator[pa.Table]:
+        with open_text() as text:
+            rows = _rows(text, _DIALECTS[choice], source, strict=True)
+            yield from to_columns(rows, headers[choice], wanted, source=source, keep_all=keep_all)
+
+    def whole_rows(choice: int) -> int:
+        try:
+            return sum(map(len, batches(choice)))
+        except InputError:
+            return -1
+
+    best = [choice for choice, fit in enumerate(fits) if fit == max(fits)]
+    # Bare quotation marks can pair up across lines and swallow rows. If every line is a whole
+    # row without quoting, that reading wins.
+    if len(best) > 1 and len(headers[best[0]].names) > 1:
+        return batches(max(best, key=whole_rows))
+    # One column fits every separator, and is read with the first that its cells do not hold.
+    return batches(next((own for own in best if not best[1:] or whole_rows(own) >= 0), best[0]))
 
 
 def _rows(
-    text: str, dialect: dict[str, Any], source: str, *, strict: bool
+    text: TextIO, dialect: dict[str, Any], source: str, *, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
     # Strict, because a quotation mark that is never closed would swallow the rows after it.
-    reader = csv.reader(
-        io.StringIO(text, newline=""), skipinitialspace=True, strict=strict, **dialect
-    )
+    reader = csv.reader(text, skipinitialspace=True, strict=strict, **dialect)
     line = 1
     try:
         for cells in reader:

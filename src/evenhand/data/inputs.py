@@ -28,7 +28,7 @@ def to_texts(column: pa.Array) -> Texts:
 
 
 def to_features(features: Any, *, rows: int | None = None, name: str = "features") -> Matrix:
-    """A finite matrix from an array, a frame, a sparse matrix or a .npy file, which stays on disk."""
+    """A finite matrix from an array, a frame, a sparse matrix or a .npy file, which is mapped."""
     if isinstance(features, str | os.PathLike):
         name = os.fspath(features)
         features = _read_npy(Path(features))

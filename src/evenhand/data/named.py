@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from evenhand.data.corpus import Corpus, read_corpus
-from evenhand.data.inputs import Features, to_features
+from evenhand.data.inputs import to_features
+from evenhand.data.rows import Matrix
 from evenhand.data.levels import key_of, to_levels
 from evenhand.data.reading import read_table
 from evenhand.data.splits import SPLIT_NAMES
@@ -180,7 +181,7 @@ def _moji(folder: Path, whole: bool, notes: Notes) -> Corpus:
     )
 
 
-def _moji_splits(folder: Path, name: str) -> list[Features]:
+def _moji_splits(folder: Path, name: str) -> list[Matrix]:
     """One file's training pool, dev rows and test rows."""
     file = f"{name}.npy"
     if (folder / SPLIT_NAMES[0] / file).exists():

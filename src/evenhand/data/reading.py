@@ -1,24 +1,28 @@
 """The one reader of tables: files, standard input and data frames."""
 
+import functools
 import gzip
 import io
 import json
 import os
 import sys
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import chardet
 import pyarrow as pa
 
-from evenhand.data.grid import find_header, read_delimited, to_columns
+from evenhand.data.grid import BATCH_ROWS, find_header, read_delimited, to_columns
 from evenhand.data.table import Table, as_column, find_column
 from evenhand.errors import InputError
 from evenhand.messages import first_line, quoted
 
 _SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_PARQUET, _JSON = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
+_SAMPLE_BYTES = 2**25  # of a file that is streamed, from which its encoding is told
 
 
 def read_table(table: Any, columns: Sequence[str], *, keep_all: bool = False) -> Table:
@@ -28,17 +32,68 @@ def read_table(table: Any, columns: Sequence[str], *, keep_all: bool = False) ->
     """
     if isinstance(table, str | os.PathLike):
         source = "standard input" if table == "-" else os.fspath(table)
-        try:
+        with _reading(source):
             cells = _read_file(table, columns, source, keep_all)
-        except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
-            cause = getattr(error, "strerror", None) or first_line(error)
-            raise InputError(f"Cannot read {source}: {cause}.") from error
     else:
         source = "the table"
         cells = _from_columns(named_columns(table), columns, source, keep_all)
     if not cells.num_rows:
         raise InputError(f"{source} has a header but no rows of data.")
     return Table(source, cells)
+
+
+def open_batches(table: Any, columns: Sequence[str]) -> Callable[[], Iterator[Table]]:
+    """Every column, some rows at a time, as often as it is called.
+
+    A large Parquet or delimited file stays on disk. Any other table is read whole, once.
+    """
+    if isinstance(table, str | os.PathLike) and os.path.isfile(table):  # noqa: PTH113 (never raises)
+        path = Path(table)
+        whole = _SPREADSHEETS | _JSON
+        if path.stat().st_size > _SAMPLE_BYTES and whole.isdisjoint(map(str.lower, path.suffixes)):
+            return functools.partial(_stream, path, columns)
+    read = read_table(table, columns, keep_all=True)
+    starts = range(0, len(read), BATCH_ROWS)
+    return lambda: (Table(read.source, read.cells.slice(start, BATCH_ROWS)) for start in starts)
+
+
+def _stream(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
+    source, rows = os.fspath(path), 0
+    batches: Iterator[pa.Table]
+    with _reading(source):
+        if path.suffix.lower() in _PARQUET:
+            import pyarrow.parquet
+
+            file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**20)
+            _chosen(file.schema_arrow.names, wanted, source, True)
+            batches = map(pa.table, file.iter_batches(BATCH_ROWS))
+        else:
+            opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+            with opener(path, "rb") as handle:
+                encoding = _encoding(handle.read(_SAMPLE_BYTES))
+            # The sample may be plain ASCII where the rest is not.
+            encoding = "utf-8" if encoding == "ascii" else encoding
+            open_text = functools.partial(opener, path, "rt", encoding=encoding, newline="")
+            batches = read_delimited(open_text, wanted, source=source, keep_all=True)
+        for cells in filter(len, batches):
+            rows += len(cells)
+            yield Table(source, cells)
+    if not rows:
+        raise InputError(f"{source} has a header but no rows of data.")
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{source} is not text in one encoding. Tables can be CSV, TSV or JSON Lines (best as "
+            "UTF-8, and also as .gz), .parquet or .xlsx."
+        ) from error
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or first_line(error)
+        raise InputError(f"Cannot read {source}: {cause}.") from error
 
 
 def named_columns(frame: Any) -> dict[str, Any]:
@@ -79,7 +134,7 @@ def _from_columns(
 
 def _read_file(path: Any, wanted: Sequence[str], source: str, keep_all: bool) -> pa.Table:
     suffix = Path(path).suffix.lower()
-    if suffix in {".parquet", ".pq"}:
+    if suffix in _PARQUET:
         import pyarrow.parquet
 
         with Path(path).open("rb") as handle:
@@ -90,17 +145,19 @@ def _read_file(path: Any, wanted: Sequence[str], source: str, keep_all: bool) ->
         return _read_spreadsheet(data, wanted, source, keep_all)
     if suffix == ".gz":
         data, suffix = gzip.decompress(data), Path(Path(path).stem).suffix.lower()
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    try:
-        text = data.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{source} is not text. Tables can be CSV, TSV or JSON Lines (also as .gz), "
-            ".parquet or .xlsx."
-        ) from error
-    if suffix in {".json", ".jsonl", ".ndjson"} or text[:1000].lstrip().startswith('{"'):
+    text = data.decode(encoding := _encoding(data))
+    if suffix in _JSON or text[:1000].lstrip().startswith('{"'):
         return _from_columns(_json_columns(text, source), wanted, source, keep_all)
-    return read_delimited(text, wanted, source=source, keep_all=keep_all)
+    del text
+    open_text = lambda: io.TextIOWrapper(io.BytesIO(data), encoding, newline="")  # noqa: E731
+    return pa.concat_tables(read_delimited(open_text, wanted, source=source, keep_all=keep_all))
+
+
+def _encoding(data: bytes) -> str:
+    return (
+        chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+        or "utf-8-sig"
+    )
 
 
 def _json_columns(text: str, source: str) -> dict[str, list[Any]]:
@@ -150,7 +207,9 @@ def _read_spreadsheet(data: bytes, wanted: Sequence[str], source: str, keep_all:
             f"The sheets {' and '.join(map(quoted, complete))} of {source} all hold these "
             "columns. Save the one that you mean as a file of its own."
         )
-    return to_columns(sheets[best], headers[best], wanted, source=source, keep_all=keep_all)
+    return pa.concat_tables(
+        to_columns(sheets[best], headers[best], wanted, source=source, keep_all=keep_all)
+    )
 
 
 def _cell_text(cell: object) -> str:

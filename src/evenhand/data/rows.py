@@ -1,4 +1,4 @@
-"""Rows of a matrix that may lie on disk: choosing them copies nothing, and reading gives float32."""
+"""Rows of a matrix that may lie on disk: choosing copies nothing, and reading gives float32."""
 
 import tempfile
 from collections.abc import Iterator

@@ -9,7 +9,7 @@ from evenhand.data.levels import MISSING, Codes, key_of, to_levels
 from evenhand.errors import InputError
 from evenhand.messages import Notes, quoted
 
-TRAIN, DEV, TEST = range(3)
+TRAIN, DEV, TEST, UNGROUPED = range(4)  # the last are training rows whose group is unknown
 SPLIT_NAMES = ("train", "dev", "test")
 HELD_OUT_SHARE = 0.2  # each of dev and test
 

@@ -4,6 +4,8 @@ import csv
 import json
 import math
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,33 +20,38 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
 
 
-def write_table(cells: pa.Table, path: Path) -> int:
-    """Write a table, and return how many cells got an apostrophe so as to stay text.
+def write_table(cells: pa.Table | Iterable[pa.Table], path: Path) -> int:
+    """Write a table or its parts, and return how many cells got an apostrophe so as to stay text.
 
     A spreadsheet runs a CSV cell that starts with =, +, - or @ as a formula. JSON Lines and
     Parquet have no such trouble and hold every cell as it is.
     """
     suffix = check_suffix(path, TABLE_FORMATS)
+    parts = iter([cells] if isinstance(cells, pa.Table) else cells)
+    first = next(parts)
+    batches = (batch for part in chain([first], parts) for batch in part.to_batches(2**14))
     with replacing(path) as temporary:
         if suffix in _SEPARATORS:
-            return _write_delimited(cells, temporary, _SEPARATORS[suffix])
+            return _write_delimited(first.column_names, batches, temporary, _SEPARATORS[suffix])
         if suffix == ".parquet":
             import pyarrow.parquet
 
             try:
-                pyarrow.parquet.write_table(cells, temporary)
+                with pyarrow.parquet.ParquetWriter(temporary, first.schema) as writer:
+                    for part in chain([first], parts):
+                        writer.write_table(part)
             except pa.ArrowNotImplementedError as error:
                 raise InputError(
                     f"Cannot write {path}: {first_line(error)}. Use .jsonl."
                 ) from error
         else:
-            _write_json_lines(cells, temporary)
+            _write_json_lines(batches, temporary)
     return 0
 
 
-def _write_json_lines(cells: pa.Table, path: Path) -> None:
+def _write_json_lines(batches: Iterable[pa.RecordBatch], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
-        for batch in cells.to_batches(10_000):
+        for batch in batches:
             for row in batch.to_pylist():
                 strict = {
                     name: None if isinstance(value, float) and not math.isfinite(value) else value
@@ -53,7 +60,9 @@ def _write_json_lines(cells: pa.Table, path: Path) -> None:
                 file.write(json.dumps(strict, ensure_ascii=False, default=str) + "\n")
 
 
-def _write_delimited(cells: pa.Table, path: Path, separator: str) -> int:
+def _write_delimited(
+    names: list[str], batches: Iterable[pa.RecordBatch], path: Path, separator: str
+) -> int:
     guarded = 0
 
     def as_text(cell: object) -> object:
@@ -65,8 +74,8 @@ def _write_delimited(cells: pa.Table, path: Path, separator: str) -> int:
 
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(as_text, cells.column_names))
-        for batch in cells.to_batches(10_000):
+        writer.writerow(map(as_text, names))
+        for batch in batches:
             columns = [map(as_text, column.to_pylist()) for column in batch.columns]
             writer.writerows(zip(*columns, strict=True))
     return guarded

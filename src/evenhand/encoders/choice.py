@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from evenhand.compute import HERE, Compute
 from evenhand.data.corpus import Corpus
 from evenhand.data.inputs import Texts
-from evenhand.data.splits import TRAIN
 from evenhand.encoders import DEFAULT_ENCODER, Encoder
 from evenhand.encoders.encoded import Encoded
 from evenhand.encoders.pretrained import Pretrained
@@ -61,5 +60,5 @@ class EncoderChoice:
                 )
             return None, Encoded(corpus.features)
         assert corpus.texts is not None
-        encoder = self.open(corpus.texts[corpus.split == TRAIN])
+        encoder = self.open(corpus.texts[corpus.trains])
         return encoder, encoder.encode(corpus.texts, notes, progress, compute)

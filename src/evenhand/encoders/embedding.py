@@ -28,7 +28,10 @@ def chunks_by_length(characters: Codes) -> list[Codes]:
 
 def batches_by_length(lengths: Codes, device: torch.device) -> Iterator[Codes]:
     """Rows of like length, as many at a time as fit in a budget of tokens once they are padded."""
-    rest, tokens = np.argsort(-lengths, kind="stable"), _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS
+    rest, tokens = (
+        np.argsort(-lengths, kind="stable"),
+        _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS,
+    )
     while len(rest):
         size = max(1, tokens // max(1, lengths[rest[0]]))
         yield rest[:size]

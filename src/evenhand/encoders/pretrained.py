@@ -126,7 +126,9 @@ class Pretrained:
         done, total = 0, int(sizes[new].sum())
         progress(STAGE, done, total)
         with one_thread():
-            for index, (vectors, cut) in self._run([texts[rows].tolist() for rows in wanted], compute):
+            for index, (vectors, cut) in self._run(
+                [texts[rows].tolist() for rows in wanted], compute
+            ):
                 rows, blobs = wanted[index], (own.astype("<f4").tobytes() for own in vectors)
                 shelf.write(zip(map(digest, texts[rows]), blobs, cut, strict=True))
                 yield from zip(rows, vectors, cut, strict=True)
@@ -144,7 +146,9 @@ class Pretrained:
             return Embedder(self.model.to(device), self.name, self.max_length)
         from evenhand.encoders.quantised import quantised
 
-        return Embedder(self.model, self.name, self.max_length, quantised(self.model, self.config()))
+        return Embedder(
+            self.model, self.name, self.max_length, quantised(self.model, self.config())
+        )
 
     def config(self) -> dict[str, Any]:
         names = ["name", "revision", "pooling", "max_length"] + ["int8"] * self.int8

@@ -53,7 +53,9 @@ class Tfidf:
         words = counter.get_feature_names_out().tolist()
         return cls(words, idf, np.ascontiguousarray(projection, dtype=np.float32))
 
-    def encode(self, texts: Texts, notes: Notes, progress: Progress, compute: Compute = HERE) -> Encoded:
+    def encode(
+        self, texts: Texts, notes: Notes, progress: Progress, compute: Compute = HERE
+    ) -> Encoded:
         counter = CountVectorizer(token_pattern=_WORD, vocabulary=self.words, dtype=np.float32)
         counts = counter.transform(texts)
         if unknown := int((counts.getnnz(axis=1) == 0).sum()):

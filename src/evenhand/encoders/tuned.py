@@ -41,8 +41,10 @@ class Tunable:
     def open(cls, base: Pretrained, layers: Any, learning_rate: Any) -> Self:
         if layers != "all" and (isinstance(layers, bool) or not isinstance(layers, Integral)):
             raise InputError(f"finetune is {layers!r}; it must be a number of layers, or 'all'.")
-        if not isinstance(learning_rate, Real) or not 0 < learning_rate < math.inf:
-            raise InputError(f"The encoder's learning rate is {learning_rate!r}; it must be above 0.")
+        if not isinstance(learning_rate, Real) or not 0 < float(learning_rate) < math.inf:
+            raise InputError(
+                f"The encoder's learning rate is {learning_rate!r}; it must be above 0."
+            )
         if base.max_length is None:
             raise InputError(f"{base.name} is a table of word vectors, with no layers to train.")
         encoder = cls(base, layers if layers == "all" else int(layers), float(learning_rate))

@@ -3,33 +3,33 @@
 import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 
 from evenhand.classifier import FairClassifier, as_classifier
-from evenhand.data.corpus import Corpus, read_corpus
-from evenhand.data.splits import SPLIT_NAMES
+from evenhand.compute import Compute, open_compute
+from evenhand.data.corpus import Corpus
+from evenhand.data.sources import Source
+from evenhand.data.splits import SPLIT_NAMES, TRAIN
 from evenhand.data.writing import write_table
 from evenhand.display.html import to_html, to_notebook_html
 from evenhand.display.terminal import optional_progress
 from evenhand.encoders.choice import EncoderChoice
-from evenhand.errors import InputError
 from evenhand.experiments.findings import find
 from evenhand.experiments.goal import Goal
-from evenhand.experiments.protocol import Options, run_experiment
+from evenhand.experiments.options import Options, make_options
+from evenhand.experiments.protocol import Experiment, run_experiment
 from evenhand.experiments.report import page
 from evenhand.experiments.summary import best_model, summarise
 from evenhand.files import PathLike, check_output, to_json, write_text
 from evenhand.frames import to_frame
-from evenhand.messages import Notes, Progress, listing
-from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe, apply_settings
+from evenhand.messages import Notes, Progress
+from evenhand.methods.recipe import MethodSpec
 from evenhand.model.store import FILES, save_model
 from evenhand.model.trained import Model
-from evenhand.options import checked_seed, whole_number
-from evenhand.training.schedule import Schedule
-
-MAX_SEEDS = 100
+from evenhand.training.schedule import Schedule, schedule_of
 
 
 class Comparison:
@@ -97,28 +97,38 @@ def _remove(paths: Sequence[Path]) -> None:
 
 
 def compare(
-    table: Any,
+    table: Any = None,
     *,
-    label: str,
-    group: str | Sequence[str],
+    label: str | None = None,
+    group: str | Sequence[str] = (),
     text: str | None = None,
     split: str | None = None,
     features: Any = None,
+    dataset: str | None = None,
+    skew: float | None = None,
+    partial_groups: bool = False,
     encoder: str | None = None,
     pooling: str | None = None,
     max_length: int | None = None,
+    int8: bool = False,
+    finetune: int | Literal["all"] | None = None,
+    encoder_learning_rate: float | None = None,
     methods: str | Sequence[MethodSpec] | None = None,
     settings: Mapping[str, Any] | None = None,
     seeds: int = 3,
     seed: int = 0,
+    exhaustive: bool = False,
     goal: str = "dto",
     accuracy_budget: float | None = None,
     allow_groups: bool = False,
-    max_epochs: int = Schedule.max_epochs,
-    patience: int = Schedule.patience,
-    batch_size: int = Schedule.batch_size,
+    max_epochs: int | None = None,
+    patience: int | None = None,
+    batch_size: int | None = None,
     learning_rate: float = Schedule.learning_rate,
+    device: str = "auto",
     jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
     progress: bool = False,
 ) -> Comparison:
     """Tune debiasing methods on dev, score them on test, and recommend one.
@@ -131,22 +141,33 @@ def compare(
         split: A column that holds train, dev and test. By default a 60/20/20 split is drawn.
         features: A matrix or a .npy file with a row for each row of the table, in place of an
             encoder.
+        dataset: "bios", "bios:FOLDER" or "moji:FOLDER", in place of a table and its columns.
+        skew: Resample the training rows to this correlation between label and group.
+        partial_groups: Whether rows without a group still train the classifier.
         encoder: A hub name, a folder, or "tfidf". By default all-MiniLM-L6-v2.
         pooling: "mean" or "cls". By default the encoder's own.
         max_length: The most tokens read of a text. By default the encoder's own limit.
-        methods: Names or objects of `evenhand.methods`. By default all. `ce` always runs.
+        int8: Whether to run the encoder with 8-bit weights. It needs the extra "onnx".
+        finetune: How many of the encoder's top layers to train too, or "all".
+        encoder_learning_rate: Adam's, for those layers. By default 5e-5.
+        methods: Names or objects of `evenhand.methods`. By default all but `augment` and
+            `mask`. `ce` always runs.
         settings: Values to fix and not search, such as {"adv.strength": 1}.
         seeds: How many seeds each method's winner is repeated over.
         seed: The first of those seeds.
+        exhaustive: Whether to run every setting on every seed, and choose by the mean.
         goal: What to lower: "dto", "gap" or "leakage" (within class).
         accuracy_budget: How much dev accuracy may be lost against `ce`, as a fraction. By default
             0.02 for the goals "gap" and "leakage", and no limit for "dto".
         allow_groups: Whether a method that needs the group to predict may be recommended.
-        max_epochs: The most passes over the training rows.
-        patience: Stop after this many epochs in which dev did not improve.
-        batch_size: Rows per step.
+        max_epochs: The most passes over the training rows. By default 100, or 5 with `finetune`.
+        patience: Stop after this many epochs in which dev did not improve: 10, or 2.
+        batch_size: Rows per step: 1024, or 64.
         learning_rate: Adam's.
+        device: "auto", "cpu", "cuda" or "mps".
         jobs: Worker processes. By default one per core, up to 8. The figures do not depend on it.
+        scheduler: The address of a Dask scheduler, whose workers then do the work.
+        cache: Whether to reuse embeddings and trials from the cache, and keep new ones there.
         progress: Whether to show a progress bar on stderr.
     """
     options = make_options(
@@ -155,74 +176,58 @@ def compare(
         seeds=seeds,
         seed=seed,
         goal=Goal(goal, accuracy_budget, allow_groups),
-        schedule=Schedule(
+        exhaustive=exhaustive,
+        schedule=schedule_of(
+            finetune=finetune is not None,
             max_epochs=max_epochs,
             patience=patience,
             batch_size=batch_size,
             learning_rate=learning_rate,
         ),
-        encoder=EncoderChoice(name=encoder, pooling=pooling, max_length=max_length),
-        jobs=jobs,
+        encoder=EncoderChoice(
+            name=encoder,
+            pooling=pooling,
+            max_length=max_length,
+            int8=int8,
+            finetune=finetune,
+            learning_rate=encoder_learning_rate,
+        ),
     )
     notes = Notes()
     # A frame's columns may be named by numbers.
     groups = list(map(str, group if isinstance(group, list | tuple) else [group]))
-    text, split = (None if name is None else str(name) for name in (text, split))
-    corpus = read_corpus(
-        table,
+    text, label, split = (None if name is None else str(name) for name in (text, label, split))
+    data = Source(
+        table=table,
+        dataset=dataset,
         text=text,
-        label=str(label),
+        label=label,
         group=groups,
         split=split,
         features=features,
-        notes=notes,
-    )
-    with optional_progress(progress) as advance:
-        return compare_corpus(corpus, options, notes, advance)
-
-
-def make_options(
-    *,
-    methods: Any,
-    settings: Mapping[str, Any],
-    seeds: int,
-    seed: int,
-    goal: Goal,
-    schedule: Schedule,
-    encoder: EncoderChoice,
-    jobs: int | None,
-) -> Options:
-    if isinstance(methods, str):
-        methods = [name for name in methods.split(",") if name.strip()]
-    elif not isinstance(methods, list | tuple):
-        methods = list(BUILT_IN) if methods is None else [methods]
-    if not methods:
-        raise InputError(f"No method is named. The methods are {', '.join(BUILT_IN)}.")
-    # `ce` is first so that it wins ties. The constant row is always shown, so naming it is idle.
-    specs = ["ce", *(spec for spec in methods if spec != "constant")]
-    recipes = list(dict.fromkeys(map(Recipe.of, specs)))
-    names = [recipe.name for recipe in recipes]
-    if twice := {name for name in names if names.count(name) > 1}:
-        raise InputError(f"{listing(sorted(twice))} is named twice, with different settings.")
-    first = checked_seed(seed, "seed")
-    return Options(
-        recipes=apply_settings(recipes, settings),
-        seeds=range(first, first + whole_number(seeds, "seeds", most=MAX_SEEDS)),
-        goal=goal,
-        schedule=schedule,
-        encoder=encoder,
-        jobs=None if jobs is None else whole_number(jobs, "jobs"),
-    )
+        skew=skew,
+        partial_groups=partial_groups,
+    ).read(notes)
+    with (
+        open_compute(device=device, jobs=jobs, scheduler=scheduler, cache=cache) as compute,
+        optional_progress(progress) as advance,
+    ):
+        return compare_corpus(data.corpus, options.for_data(data), notes, advance, compute)
 
 
 def compare_corpus(
-    corpus: Corpus, options: Options, notes: Notes, progress: Progress
+    corpus: Corpus, options: Options, notes: Notes, progress: Progress, compute: Compute
 ) -> Comparison:
-    run = run_experiment(corpus, options, notes, progress)
+    return conclude(run_experiment(corpus, options, notes, progress, compute), notes)
+
+
+def conclude(run: Experiment, notes: Notes) -> Comparison:
+    corpus = run.corpus
     model = best_model(run, run.eligible[0]) if run.eligible else None
     summary = summarise(run, model, notes)
     summary = {"finding": find(summary), **summary, "notes": list(notes)}
     split = None
     if corpus.split_drawn:
-        split = pa.table({"row": corpus.rows + 1, "split": [SPLIT_NAMES[s] for s in corpus.split]})
+        names = [SPLIT_NAMES[code] for code in np.where(corpus.trains, TRAIN, corpus.split)]
+        split = pa.table({"row": corpus.rows + 1, "split": names})
     return Comparison(summary, model, split)

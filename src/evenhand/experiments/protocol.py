@@ -1,36 +1,31 @@
 """The order of work: check, encode, search on dev, choose, and only then open the test rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.attacks.panel import Attack
+from evenhand.compute import Compute
+from evenhand.compute.local import retire_processes
 from evenhand.data.corpus import Corpus
 from evenhand.data.examples import Examples
-from evenhand.data.splits import DEV, TEST, TRAIN
+from evenhand.data.splits import TEST
 from evenhand.encoders import Encoder
-from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import Goal
+from evenhand.experiments.options import Options
+from evenhand.experiments.outcomes import Trial, Tuned
+from evenhand.experiments.runner import Runner
 from evenhand.experiments.scoring import Scored, score_all
-from evenhand.experiments.search import Search, Tuned
-from evenhand.experiments.workers import default_jobs
-from evenhand.messages import Notes, Progress
+from evenhand.experiments.search import Search
+from evenhand.messages import Notes, Progress, count, logger
 from evenhand.methods.recipe import Recipe
-from evenhand.training.schedule import Schedule
+from evenhand.training.preparing import prepare
+from evenhand.training.selection import NoGuard
 from evenhand.training.trials import Problem
 
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    recipes: Sequence[Recipe]  # `ce` among them
-    seeds: Sequence[int]
-    goal: Goal
-    schedule: Schedule
-    encoder: EncoderChoice
-    jobs: int | None
+STAGE = "Training plainly"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +54,26 @@ class Experiment:
 
 
 def run_experiment(
-    corpus: Corpus, options: Options, notes: Notes, progress: Progress
+    corpus: Corpus, options: Options, notes: Notes, progress: Progress, compute: Compute
 ) -> Experiment:
-    encoder, (features, truncated) = options.encoder.encode(corpus, notes, progress)
-    train, dev = corpus.examples(features, TRAIN), corpus.examples(features, DEV)
-    jobs = options.jobs or default_jobs(len(train))
-    problem = Problem.of(train, dev, options.schedule, options.seeds, notes)
-    search = Search(problem, options.seeds, options.goal, jobs, progress)
+    problem, encoder, (features, truncated) = prepare(
+        corpus, options.recipes, options.encoder, options.schedule, notes, progress, compute
+    )
+    about = (
+        f"{corpus.label_name} by {' × '.join(corpus.attributes)}, {count(len(corpus.rows), 'row')}"
+    )
+    if not all(recipe.is_built_in for recipe in options.recipes):
+        retire_processes()
+    runner = Runner(problem, compute, about)
+    problem = _guarded(problem, options, runner, notes, progress)
+    search = Search(
+        problem, options.seeds, options.goal, runner, progress, exhaustive=options.exhaustive
+    )
     ranking = search.run(options.recipes)
+    if runner.found:  # not a note: the report is the same however the run came about
+        logger.warning(
+            "%d of %d trials came from the cache.", runner.found, runner.found + runner.ran
+        )
     _note_failures(search, notes)
     eligible = [
         method
@@ -77,7 +84,7 @@ def run_experiment(
     ]
 
     test = corpus.examples(features, TEST)
-    scores, shuffled = score_all(ranking, problem, test, jobs, progress)
+    scores, shuffled = score_all(ranking, problem, test, runner, progress)
     for method in ranking:
         if method.runs and not scores[method.recipe.name]:
             notes.add(
@@ -95,6 +102,20 @@ def run_experiment(
         scores=scores,
         shuffled=shuffled,
     )
+
+
+def _guarded(
+    problem: Problem, options: Options, runner: Runner, notes: Notes, progress: Progress
+) -> Problem:
+    if not options.yardsticks:
+        return replace(problem, guard=NoGuard())
+    trials = [Trial(Recipe(), options.seeds[0] + turn) for turn in range(options.yardsticks)]
+    plain = {}
+    progress(STAGE, 0, len(trials))
+    for trial, outcome in runner.train(problem, trials, Goal()):
+        plain[trial] = outcome if isinstance(outcome, TrialError) else outcome.fitted
+        progress(STAGE, len(plain), len(trials))
+    return problem.guarded([plain[trial] for trial in trials], notes)
 
 
 def _note_failures(search: Search, notes: Notes) -> None:

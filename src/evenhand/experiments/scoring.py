@@ -1,6 +1,6 @@
 """The chosen models on the test rows, after every choice has been made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,19 @@ from numpy.typing import NDArray
 from evenhand.attacks.panel import Attack, attack, represented, shuffled_within_class
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
-from evenhand.experiments.search import Tuned
-from evenhand.experiments.workers import run_all
+from evenhand.devices import one_thread
+from evenhand.experiments.outcomes import Tuned
+from evenhand.experiments.runner import Runner
+from evenhand.experiments.store import fingerprint
 from evenhand.messages import Progress
 from evenhand.metrics.gaps import Recalls
-from evenhand.network import Network, one_thread
+from evenhand.network import Network
 from evenhand.training.trials import Problem
 
 STAGE = "Testing"
 _CHANCE_DRAWS = 1000
+
+_Key = tuple[str, int, bool]  # of an attack: the representation, the seed, and whether to shuffle
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Scored:
 
 
 def score_all(
-    methods: Sequence[Tuned], problem: Problem, test: Examples, jobs: int, progress: Progress
+    methods: Sequence[Tuned], problem: Problem, test: Examples, runner: Runner, progress: Progress
 ) -> tuple[dict[str, dict[int, Scored]], Attack | None]:
     """By method and seed; and the panel on plain training with the groups shuffled within class.
 
@@ -66,24 +70,41 @@ def score_all(
     wanted = {key: networks[run] for run, key in keys.items()}
     plain = next((run for run in networks if run[0] == "ce"), None)
     if plain is not None:
-        wanted["", plain[1], True] = networks[plain]
-    tasks = [(own, problem, test, seed, shuffle) for (_, seed, shuffle), own in wanted.items()]
-    progress(STAGE, 0, len(tasks))
-    attacks = {}
-    for index, found in run_all(_attack, tasks, jobs):
-        attacks[list(wanted)[index]] = found
-        progress(STAGE, len(attacks), len(tasks))
+        control = (*keys[plain][:2], True)
+        wanted[control] = networks[plain]
+    attacks = _attack_all(wanted, problem, test, runner, progress)
 
     scores: dict[str, dict[int, Scored]] = {method.recipe.name: {} for method in methods}
     for (name, seed), network in networks.items():
         with one_thread():
-            predictions = network.decide(network.logits(test.features, test.groups), test.groups)
+            logits = network.on(runner.compute.device_here).logits(test.features, test.groups)
+            predictions = network.decide(logits, test.groups)
         scores[name][seed] = Scored.of(test, predictions, attacks[keys[name, seed]])
-    return scores, None if plain is None else attacks["", plain[1], True]
+    return scores, None if plain is None else attacks[control]
+
+
+def _attack_all(
+    wanted: Mapping[_Key, Network],
+    problem: Problem,
+    test: Examples,
+    runner: Runner,
+    progress: Progress,
+) -> dict[_Key, Attack]:
+    store = runner.store
+    context = fingerprint(test), problem.device, problem.encoder and problem.encoder.config()
+    attacks = {key: kept for key in wanted if (kept := store.attack([key, context]))}
+    new = [key for key in wanted if key not in attacks]
+    progress(STAGE, 0, len(new))
+    tasks = [(wanted[key], problem, test, *key[1:]) for key in new]
+    for done, (index, found) in enumerate(runner.compute.run(_attack, tasks), 1):
+        attacks[new[index]] = found
+        store.keep_attack([new[index], context], found)
+        progress(STAGE, done, len(new))
+    return attacks
 
 
 def _attack(network: Network, problem: Problem, test: Examples, seed: int, shuffle: bool) -> Attack:
-    splits = represented(network, problem.train, problem.dev, test)
+    splits = represented(network, problem.train, problem.dev, test, device=problem.device)
     if shuffle:
         rng = np.random.default_rng(seed)
         splits = [shuffled_within_class(rows, rng) for rows in splits]

@@ -1,67 +1,44 @@
 """Tune each method on dev, and repeat its winner over seeds. Test rows never come here."""
 
-import math
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import product
 
-from evenhand.attacks.panel import dev_leakage, represented
 from evenhand.errors import TrialError
-from evenhand.experiments.goal import DevFigures, Goal
-from evenhand.experiments.workers import run_all
+from evenhand.experiments.goal import Goal
+from evenhand.experiments.outcomes import Outcome, Trial, Tuned
+from evenhand.experiments.runner import Runner
 from evenhand.messages import Progress
 from evenhand.methods.recipe import Recipe
-from evenhand.training.loop import Fitted
 from evenhand.training.trials import Problem
 
 FALLBACKS = 3  # settings tried after the winner, if it collapses or fails on another seed
 STAGE = "Training"
 
 
-class Trial(NamedTuple):
-    recipe: Recipe  # with every setting spelled out
-    seed: int
-
-
-@dataclass(frozen=True)
-class Trained:
-    fitted: Fitted
-    dev: DevFigures
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """A method at the setting that dev chose."""
-
-    recipe: Recipe
-    runs: dict[int, Trained]  # by seed; empty if it failed
-    error: str | None = None
-
-    @property
-    def dev(self) -> DevFigures:
-        return DevFigures.mean([run.dev for run in self.runs.values()])
-
-    @property
-    def status(self) -> str:
-        return "failed" if self.error else "collapsed" if self.dev.collapsed else "ok"
-
-
 class Search:
     """Runs all methods side by side, so that trials which train alike are trained once."""
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], goal: Goal, jobs: int, progress: Progress
+        self,
+        problem: Problem,
+        seeds: Sequence[int],
+        goal: Goal,
+        runner: Runner,
+        progress: Progress,
+        *,
+        exhaustive: bool = False,
     ) -> None:
         self.problem, self.seeds, self.goal = problem, seeds, goal
-        self.jobs, self.progress = jobs, progress
-        self.outcomes: dict[Trial, Trained | TrialError] = {}
+        self.runner, self.progress, self.exhaustive = runner, progress, exhaustive
+        self.outcomes: dict[Trial, Outcome] = {}
         self.expected = 0
 
     def run(self, recipes: Sequence[Recipe]) -> list[Tuned]:
         """Best first. `ce` must be among the recipes: it sets the accuracy budget."""
         self.expected = sum(map(self._size, recipes))
         self.progress(STAGE, 0, self.expected)
-        searches, tuned = {recipe: self._tune(recipe) for recipe in recipes}, {}
+        tune = self._exhaust if self.exhaustive else self._tune
+        searches, tuned = {recipe: tune(recipe) for recipe in recipes}, {}
         while searches:
             wanted = []
             for recipe, search in list(searches.items()):
@@ -86,9 +63,24 @@ class Search:
         return min(tuned.runs, key=lambda seed: self.rank(self._over(tuned.recipe, [seed])))
 
     def _size(self, recipe: Recipe) -> int:
+        if self.exhaustive:
+            return len(self._grid(recipe)) * len(self.seeds)
         axes = recipe.open_axes(self.problem.shape)
         steps = [len(axis.values) - (index > 0) for index, (_, axis) in enumerate(axes)]
         return max(sum(steps), 1) + len(self.seeds) - 1
+
+    def _grid(self, recipe: Recipe) -> list[Recipe]:
+        axes, start = (
+            dict(recipe.open_axes(self.problem.shape)),
+            recipe.resolved(self.problem.shape),
+        )
+        points = product(*(axis.values for axis in axes.values()))
+        return [start.with_settings(dict(zip(axes, point, strict=True))) for point in points]
+
+    def _exhaust(self, recipe: Recipe) -> Generator[list[Trial], None, Tuned]:
+        grid = self._grid(recipe)
+        yield [Trial(candidate, seed) for candidate in grid for seed in self.seeds]
+        return min((self._over(candidate, self.seeds) for candidate in grid), key=self.rank)
 
     def _tune(self, recipe: Recipe) -> Generator[list[Trial], None, Tuned]:
         """Yields the trials that it needs before it can go on. Settings are searched in turn."""
@@ -120,35 +112,9 @@ class Search:
         return Tuned(recipe, runs)
 
     def _train(self, trials: Sequence[Trial]) -> None:
-        sharing: dict[Trial, list[Recipe]] = {}
-        for recipe, seed in trials:
-            sharing.setdefault(Trial(recipe.in_training, seed), []).append(recipe)
-        tasks = [(self.problem, recipes, seed, self.goal) for (_, seed), recipes in sharing.items()]
-        ended: dict[Trial, Trained | TrialError] = {}
-        for index, outcomes in run_all(_train_together, tasks, self.jobs):
-            _, recipes, seed, _ = tasks[index]
-            ended.update(zip((Trial(recipe, seed) for recipe in recipes), outcomes, strict=True))
+        ended: dict[Trial, Outcome] = {}
+        for trial, outcome in self.runner.train(self.problem, trials, self.goal):
+            ended[trial] = outcome
             done = len(self.outcomes) + len(ended)
             self.progress(STAGE, done, max(self.expected, done + 1))
         self.outcomes.update((trial, ended[trial]) for trial in trials)  # whichever ended first
-
-
-def _train_together(
-    problem: Problem, recipes: Sequence[Recipe], seed: int, goal: Goal
-) -> list[Trained | TrialError]:
-    def scored(fitted: Fitted, *, even_over_budget: bool) -> DevFigures:
-        score = fitted.score
-        figures = DevFigures(score.accuracy, score.gap, math.nan, score.collapsed)
-        in_play = even_over_budget or goal.affords(figures, problem.guard.plain_accuracy)
-        if goal.name != "leakage" or score.collapsed or not in_play:
-            return figures
-        train, dev = represented(fitted.network, problem.train, problem.dev)
-        return replace(figures, leakage=dev_leakage(train, dev, seed))
-
-    def rank(fitted: Fitted) -> tuple[float, ...]:
-        return goal.rank(scored(fitted, even_over_budget=False), problem.guard.plain_accuracy)
-
-    return [
-        own if isinstance(own, TrialError) else Trained(own, scored(own, even_over_budget=True))
-        for own in problem.run(recipes, seed, rank)
-    ]

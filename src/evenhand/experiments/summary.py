@@ -11,9 +11,9 @@ from evenhand.attacks.summary import note_cells
 from evenhand.errors import TrialError
 from evenhand.experiments.goal import DevFigures
 from evenhand.experiments.noise import verdict
+from evenhand.experiments.outcomes import Tuned
 from evenhand.experiments.protocol import Experiment
 from evenhand.experiments.scoring import Scored
-from evenhand.experiments.search import Tuned
 from evenhand.messages import Notes, listing
 from evenhand.metrics.gaps import distance_to_optimum
 from evenhand.metrics.rates import defined, wilson
@@ -63,6 +63,8 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         "encoder": run.encoder and {**run.encoder.config(), "truncated": run.truncated},
         "seeds": list(search.seeds),
         "training": asdict(search.problem.schedule),
+        "exhaustive": search.exhaustive,
+        "device": search.problem.device,
         "trials": _trials(run),
     }
 

@@ -1,20 +1,23 @@
 """One method through the same protocol as a comparison: what `evenhand train` does."""
 
+from dataclasses import replace
 from typing import Any
 
+from evenhand.compute import Compute
 from evenhand.data.corpus import Corpus
 from evenhand.errors import InputError
-from evenhand.experiments.protocol import Options, run_experiment
+from evenhand.experiments.options import Options
+from evenhand.experiments.protocol import run_experiment
 from evenhand.experiments.summary import best_model, summarise
 from evenhand.messages import Notes, Progress
 from evenhand.model.trained import Model
 
 
 def train_corpus(
-    corpus: Corpus, options: Options, notes: Notes, progress: Progress
+    corpus: Corpus, options: Options, notes: Notes, progress: Progress, compute: Compute
 ) -> tuple[Model, dict[str, Any]]:
     """The model of the last recipe, and its summary."""
-    run = run_experiment(corpus, options, notes, progress)
+    run = run_experiment(corpus, replace(options, yardsticks=1), notes, progress, compute)
     method = run.method(options.recipes[-1].name)
     if method.error:
         raise InputError(f"{method.recipe.name} gave no model: {method.error}.")

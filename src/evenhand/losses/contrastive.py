@@ -134,7 +134,12 @@ class _Energies(torch.autograd.Function):
 
 
 def within_class_loss(
-    hidden: Tensor, labels: Tensor, groups: Tensor, n_classes: int | None, temperature: float, form: Form
+    hidden: Tensor,
+    labels: Tensor,
+    groups: Tensor,
+    n_classes: int | None,
+    temperature: float,
+    form: Form,
 ) -> Tensor:
     """The mean over classes of SCL(groups), each class's rows being a batch of their own."""
     blocks = by_class(hidden, labels, groups)

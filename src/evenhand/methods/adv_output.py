@@ -36,7 +36,9 @@ def deflect(gradient: Tensor, adversarial: Tensor, strength: float) -> Tensor:
 
 
 class OutputAdversary(Hooks):
-    def __init__(self, shape: Shape, strength: float, knows_label: bool, device: str = "cpu") -> None:
+    def __init__(
+        self, shape: Shape, strength: float, knows_label: bool, device: str = "cpu"
+    ) -> None:
         self.strength, self.knows_label = strength, knows_label
         matrices = shape.n_classes if knows_label else 1
         weight = 0.1 * torch.randn(matrices, shape.n_groups, shape.n_classes)

@@ -141,8 +141,13 @@ class Method(Hooks):
     claims: ClassVar[frozenset[str]] = frozenset()
     needs_groups: ClassVar[bool] = False  # at prediction time
     needs_frozen: ClassVar[bool] = False  # has no meaning if the encoder is trained too
+    edits_texts: ClassVar[bool] = False  # acts through `edit`
     after_training: ClassVar[bool] = False  # acts through the last two hooks alone
     whole_table: ClassVar[bool] = False  # labels rows together, so it gives no model to save
+
+    def __init_subclass__(cls) -> None:
+        if not hasattr(cls, "name") and not cls.__name__.startswith("_"):
+            cls.name = cls.__name__.lower()
 
     def __post_init__(self) -> None:
         for setting, kind in self.setting_types().items():
@@ -186,6 +191,10 @@ class Method(Hooks):
     def resolved(self, shape: Shape) -> Self:
         """The method with every tunable setting spelled out."""
         return dataclasses.replace(self, **{s: self.value(s, shape) for s in self.axes(shape)})
+
+    def edit(self, texts: Sequence[str]) -> tuple[list[str], list[int]]:
+        """Other training texts, and the position among `texts` of the one that each came from."""
+        return list(texts), list(range(len(texts)))
 
     def start(self, run: Run) -> Hooks:
         """The hooks of one run. A method with state that changes returns a new object."""

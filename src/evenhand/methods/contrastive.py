@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 from torch import Tensor
 
 from evenhand.errors import InputError
-from evenhand.methods.base import Axis, Method, Shape, Step, half_decades
 from evenhand.losses.contrastive import Form, contrastive_loss
+from evenhand.methods.base import Axis, Method, Shape, Step, half_decades
 
 
 @dataclass(frozen=True, kw_only=True)

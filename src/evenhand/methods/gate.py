@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from evenhand.errors import TrialError
 from evenhand.methods.balanced import CHOOSES_ROWS, Balanced, FixedPlan
 from evenhand.methods.base import Hooks, Method, Run
 from evenhand.network import Network
@@ -20,6 +21,8 @@ class Gate(Method):
     needs_groups: ClassVar[bool] = True
 
     def start(self, run: Run) -> Hooks:
+        if run.ungrouped is not None:
+            raise TrialError("it reads the group of every row, and some training rows have none")
         return _Gated(Balanced(mode="resample").plan(run), run.shape.n_groups)
 
 

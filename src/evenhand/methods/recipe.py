@@ -7,9 +7,11 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 from evenhand.errors import InputError
+from evenhand.importing import imported
 from evenhand.messages import listing, quoted
 from evenhand.methods.adv import Adv
 from evenhand.methods.adv_output import AdvOutput
+from evenhand.methods.augment import Augment, Mask
 from evenhand.methods.balanced import Balanced
 from evenhand.methods.base import Axis, Method, Shape
 from evenhand.methods.ce import Ce
@@ -27,24 +29,44 @@ from evenhand.methods.scrub import Scrub
 BUILT_IN: dict[str, type[Method]] = {
     method.name: method
     for method in (
-        *(Ce, Scrub, Gate, Balanced, FairBatch),
+        *(Ce, Augment, Mask, Scrub, Gate, Balanced, FairBatch),
         *(Adv, EoGlb, EoCla, ConDp, ConEo, AdvOutput),
         *(Inlp, Leace, Offsets, Rba),
     )
 }
 
 MethodSpec: TypeAlias = str | Method | Sequence[str | Method]
-"""A name such as "balanced+adv", a method, or a list of those to combine."""
+"""A name such as "balanced+adv" or "module:Class", a method, or a list of those to combine."""
 
 
-def _built_in(name: str) -> type[Method]:
-    method = BUILT_IN.get(name.strip().lower().replace("_", "-"))
-    if method is None:
-        raise InputError(
-            f"There is no method {quoted(name.strip())}. The methods are "
-            f"{', '.join(BUILT_IN)}; join them with + to combine them."
+def _method(spec: Any) -> Method:
+    if isinstance(spec, str):
+        name = spec.strip()
+        spec = (
+            imported(name, "method")
+            if ":" in name
+            else BUILT_IN.get(name.lower().replace("_", "-"))
         )
-    return method
+        if spec is None:
+            raise InputError(
+                f"There is no method {quoted(name)}. The methods are {', '.join(BUILT_IN)}, and "
+                "your own as module:Class; join them with + to combine them."
+            )
+    if isinstance(spec, type) and issubclass(spec, Method):
+        try:
+            spec = spec()
+        except TypeError as error:
+            raise InputError(
+                f"Give every setting of {spec.__name__} a default: {error}."
+            ) from error
+    if not isinstance(spec, Method):
+        raise InputError(f"A method is a name, or an evenhand.methods.Method, not {spec!r}.")
+    if loose := set(spec.grid) - set(spec.setting_types()):
+        raise InputError(
+            f"The grid of {spec.name} has {listing(sorted(loose))}, which is not a field of it. "
+            "Declare it, and decorate the class with @dataclass(frozen=True)."
+        )
+    return spec
 
 
 @dataclass(frozen=True)
@@ -57,12 +79,7 @@ class Recipe:
     def of(cls, spec: MethodSpec) -> "Recipe":
         parts: list[Method] = []
         for item in spec if isinstance(spec, list | tuple) else [spec]:
-            if isinstance(item, str):
-                parts.extend(_built_in(name)() for name in item.split("+"))
-            elif isinstance(item, Method):
-                parts.append(item)
-            else:
-                raise InputError(f"A method is a name or a Method object, not {item!r}.")
+            parts.extend(map(_method, item.split("+") if isinstance(item, str) else [item]))
         for first, second in combinations(parts, 2):
             if first.name == second.name:
                 raise InputError(f"Cannot combine {first.name} with itself.")
@@ -77,6 +94,10 @@ class Recipe:
     @property
     def name(self) -> str:
         return "+".join(part.name for part in self.parts) or Ce.name
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(type(part) is BUILT_IN.get(part.name) for part in self.parts)
 
     @property
     def needs_groups(self) -> bool:

@@ -45,7 +45,7 @@ def input_eraser(train: Examples) -> Eraser:
     """LEACE of the group *within* classes, so that a group which implies a class spares it."""
     rows = train.take(train.sample(_ERASER_ROWS))
     filled = rows.cell_sizes > 0
-    expected = filled / filled.sum(axis=1, keepdims=True)
+    expected = filled / np.maximum(filled.sum(axis=1, keepdims=True), 1)
     concept = np.eye(rows.n_groups)[rows.groups] - expected[rows.labels]
     return leace_eraser(rows.features, concept, rows.balancing_weights())
 

@@ -10,6 +10,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from evenhand.encoders import restore_encoder
+from evenhand.encoders.tuned import Tunable
 from evenhand.errors import InputError
 from evenhand.files import PathLike, replacing, to_json, write_text
 from evenhand.messages import first_line
@@ -18,7 +19,8 @@ from evenhand.model.trained import Model
 from evenhand.network import Network
 from evenhand.version import VERSION
 
-FORMAT_VERSION = 1
+# Format 2 adds int8 and fine-tuned encoders. Any other model is still written in format 1.
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, CARD = FILES = ("config.json", "model.safetensors", "README.md")
 
 _PLAIN_FIELDS = (
@@ -32,13 +34,14 @@ def save_model(model: Model, folder: Path) -> None:
     if model.encoder is not None:
         arrays |= {f"encoder.{name}": array for name, array in model.encoder.arrays().items()}
     weights = safetensors.numpy.save(arrays)
+    encoder = model.encoder and model.encoder.config()
     config = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if {"int8", "finetune"} & set(encoder or ()) else 1,
         "evenhand": VERSION,
         "classes": model.classes,
         "attributes": model.attributes,
         "groups": model.groups,
-        "encoder": None if model.encoder is None else model.encoder.config(),
+        "encoder": encoder,
         "network": model.network.layout(),
         # Ties the two files together: a save cut off between them is noticed, not misread.
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
@@ -97,9 +100,11 @@ def _restore(config: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Model:
 
     if len(config["classes"]) != config["network"]["classes"]:
         raise ValueError("it does not name as many classes as the network has")
+    encoder = config["encoder"] and restore_encoder(config["encoder"], part("encoder."))
+    front = encoder.front() if isinstance(encoder, Tunable) else None
     return Model(
-        network=Network.restore(config["network"], part("network.")),
-        encoder=config["encoder"] and restore_encoder(config["encoder"], part("encoder.")),
+        network=Network.restore(config["network"], part("network."), front),
+        encoder=encoder,
         classes=tuple(config["classes"]),
         attributes=tuple(config["attributes"]),
         groups=tuple(map(tuple, config["groups"])),

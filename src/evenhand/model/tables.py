@@ -1,66 +1,98 @@
-"""A model's answers, added to the rows of a table."""
+"""A model's answers, added to the rows of a table, a batch at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from evenhand.compute import Compute
 from evenhand.data.inputs import to_features, to_texts
-from evenhand.data.reading import read_table
+from evenhand.data.reading import open_batches
+from evenhand.data.rows import Rows
 from evenhand.data.table import fold
 from evenhand.errors import InputError
-from evenhand.messages import Notes, Progress, listing
+from evenhand.messages import Notes, Progress, listing, no_progress
 from evenhand.model.trained import Model
 
+STAGE = "Predicting"
 
-def predict_table(
-    model: Model,
-    table: Any,
-    *,
-    text: str | None,
-    features: Any,
-    group: Sequence[str],
-    notes: Notes,
-    progress: Progress,
-) -> tuple[pa.Table, list[str]]:
-    """Every row and column as given, then the new columns. Also returns the names of those."""
-    if features is None:
-        model.require_encoder()
-        if (text := text or model.text_column) is None:
-            raise InputError("Name the column of texts with --text.")
-    group = (group or model.attributes) if model.network.needs_groups else ()
-    cells = read_table(table, [*([text] if text else []), *group], keep_all=True)
-    groups = model.group_codes({name: cells.column(name) for name in group}, len(cells))
-    inputs: Any
-    if features is None:
-        inputs = to_texts(cells.column(text or ""))
-        empty = inputs == ""
-    else:
-        inputs, empty = to_features(features, rows=len(cells)), np.zeros(len(cells), dtype=bool)
-    if empty.any():
-        notes.add(
-            f"{empty.sum():,} of {len(cells):,} rows have no text, and so no prediction "
-            f"(row {listing(np.flatnonzero(empty) + 1, limit=5, quote=False)})."
-        )
-    probabilities = np.zeros((len(cells), len(model.classes)))
-    probabilities[~empty] = model.probabilities(
-        model.features(inputs[~empty], notes, progress), None if groups is None else groups[~empty]
-    )
-    answers = {
-        "prediction": pa.array(model.classes).take(pa.array(probabilities.argmax(1), mask=empty)),
-        **{
-            f"probability_{value}": pa.array(column, mask=empty)
-            for value, column in zip(model.classes, probabilities.T, strict=True)
-        },
-    }
-    suffix = _free_suffix(list(answers), cells.names)
-    if suffix:
-        notes.add(f"The table already has such columns, so the new ones end in {suffix}.")
-    result = cells.cells
-    for name, column in answers.items():
-        result = result.append_column(name + suffix, column)
-    return result, result.column_names[len(cells.names) :]
+
+class Predictions:
+    """The table is read twice, so that a fault in its last row is found before any slow work."""
+
+    def __init__(
+        self,
+        model: Model,
+        table: Any,
+        *,
+        text: str | None,
+        features: Any,
+        group: Sequence[str],
+        notes: Notes,
+    ) -> None:
+        if features is None:
+            model.require_encoder()
+            if (text := text or model.text_column) is None:
+                raise InputError("Name the column of texts with --text.")
+        group = (group or model.attributes) if model.network.needs_groups else ()
+        self.model, self.text, self.notes = model, text or "", notes
+        self.batches = open_batches(table, [*([text] if text else []), *group])
+        columns: dict[str, list[pa.Array]] = {name: [] for name in group}
+        empty = []
+        for cells in self.batches():
+            for name, parts in columns.items():
+                parts.append(cells.column(name))
+            blank = np.zeros(len(cells), dtype=bool)
+            empty.append(to_texts(cells.column(self.text)) == "" if features is None else blank)
+        self.empty = np.concatenate(empty)
+        self.rows = len(self.empty)
+        joined = {name: pa.concat_arrays(parts) for name, parts in columns.items()}
+        self.groups = model.group_codes(joined, self.rows)
+        self.features = None if features is None else Rows.of(to_features(features, rows=self.rows))
+        if self.empty.any():
+            notes.add(
+                f"{self.empty.sum():,} of {self.rows:,} rows have no text, and so no prediction "
+                f"(row {listing(np.flatnonzero(self.empty) + 1, limit=5, quote=False)})."
+            )
+        new = ["prediction", *(f"probability_{value}" for value in model.classes)]
+        if suffix := _free_suffix(new, cells.names):
+            notes.add(f"The table already has such columns, so the new ones end in {suffix}.")
+        self.columns = [name + suffix for name in new]
+
+    def tables(self, progress: Progress, compute: Compute) -> Iterator[pa.Table]:
+        """Every row and column as given, then the new columns."""
+        model, start = self.model, 0
+        for cells in self.batches():
+            rows, whole = slice(start, start + len(cells)), len(cells) == self.rows
+            empty, groups = self.empty[rows], None if self.groups is None else self.groups[rows]
+            inputs: Any
+            if self.features is None:
+                inputs = to_texts(cells.column(self.text))[~empty]
+            else:
+                inputs = self.features.take(rows)
+            notes = Notes(quiet=True)
+            features = model.features(inputs, notes, progress if whole else no_progress, compute)
+            where = "" if whole or self.features else f"Rows {start + 1:,} to {rows.stop:,}: "
+            for note in notes:
+                self.notes.add(where + note)
+            probabilities = np.zeros((len(cells), len(model.classes)))
+            probabilities[~empty] = model.probabilities(
+                features, None if groups is None else groups[~empty], compute.device_here
+            )
+            yield self._joined(cells.cells, probabilities, empty)
+            if not whole:
+                progress(STAGE, start := rows.stop, self.rows)
+
+    def _joined(
+        self, cells: pa.Table, probabilities: NDArray[np.float64], empty: NDArray[np.bool_]
+    ) -> pa.Table:
+        labels = pa.array(self.model.classes).take(pa.array(probabilities.argmax(1), mask=empty))
+        answers = [labels, *(pa.array(column, mask=empty) for column in probabilities.T)]
+        for name, column in zip(self.columns, answers, strict=True):
+            cells = cells.append_column(name, column)
+        return cells
 
 
 def _free_suffix(new: Sequence[str], old: Sequence[str]) -> str:

@@ -9,14 +9,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from evenhand.compute import HERE, Compute
 from evenhand.data.corpus import Corpus
-from evenhand.data.inputs import Features, Texts
+from evenhand.data.inputs import Texts
 from evenhand.data.levels import Codes, Value, known_groups
+from evenhand.data.rows import Features, Matrix
+from evenhand.devices import one_thread
 from evenhand.encoders import Encoder
 from evenhand.errors import InputError
 from evenhand.messages import Notes, Progress, count
 from evenhand.methods.recipe import Recipe
-from evenhand.network import Network, one_thread
+from evenhand.network import Network
 from evenhand.training.loop import Fitted
 from evenhand.training.schedule import Schedule
 
@@ -80,14 +83,18 @@ class Model:
             )
         return self.encoder
 
-    def features(self, inputs: Texts | Features, notes: Notes, progress: Progress) -> Features:
+    def features(
+        self, inputs: Texts | Matrix, notes: Notes, progress: Progress, compute: Compute = HERE
+    ) -> Matrix:
         """What the network reads, from texts or from features of the right width."""
         width = self.network.n_features
         if inputs.ndim == 1:
             encoder = self.require_encoder()
             if not len(inputs):
                 return np.empty((0, width), dtype=np.float32)
-            return encoder.encode(inputs, notes, progress).features  # type: ignore[arg-type]
+            return encoder.encode(inputs, notes, progress, compute).features  # type: ignore[arg-type]
+        if self.network.front is not None:
+            raise InputError("This model holds a fine-tuned encoder, so it reads texts alone.")
         if inputs.shape[1] != width:
             raise InputError(
                 f"The features have {count(inputs.shape[1], 'column')}, but the model was "
@@ -106,10 +113,12 @@ class Model:
             return None
         return known_groups(columns, self.attributes, self.groups, rows, f"A {self.method} model")
 
-    def probabilities(self, features: Features, groups: Codes | None) -> NDArray[np.float64]:
+    def probabilities(
+        self, features: Matrix, groups: Codes | None, device: str
+    ) -> NDArray[np.float64]:
         with one_thread():  # as when it was scored, so the answers are the reported ones
-            return softmax(self.network.logits(features, groups).astype(np.float64), axis=1)
+            return softmax(self.network.on(device).logits(features, groups).astype(np.float64), 1)
 
-    def represent(self, features: Features, groups: Codes | None) -> Features:
+    def represent(self, features: Matrix, groups: Codes | None, device: str) -> Features:
         with one_thread():
-            return self.network.represent(features, groups)
+            return self.network.on(device).represent(features, groups)

@@ -29,10 +29,14 @@ class Trainer:
     """
 
     def __init__(
-        self, methods: Sequence[Method], run: Run, schedule: Schedule, encoder: Tunable | None = None
+        self,
+        methods: Sequence[Method],
+        run: Run,
+        schedule: Schedule,
+        encoder: Tunable | None = None,
     ) -> None:
         self.run, self.rows, self.batch_size = run, run.labelled, schedule.batch_size
-        front = encoder and encoder.front()
+        front = None if encoder is None else encoder.front()
         # Built before any method draws a number, so that one seed starts all methods alike.
         width = run.train.features.shape[1] if front is None else front.width
         self.network = Network(width, run.shape.n_classes)
@@ -70,8 +74,8 @@ class Trainer:
         if plan.weights is not None:
             weights = send(torch.from_numpy(plan.weights[rows[:n]]).float(), device)
         # Slicing costs a copy of the gradient, so a batch that needs none is left whole.
-        shown = (own[:n] if n < len(rows) else own for own in (hidden, logits, losses, labels, groups))
-        step = Step(*shown, weights, self.run.shape, Codings(*codes[:, :n]))  # type: ignore[call-arg]
+        own = (lambda whole: whole) if grouped.all() else (lambda whole: whole[:n])
+        step = Step(own(hidden), own(logits), own(losses), own(labels), own(groups), weights, self.run.shape, Codings(*codes[:, :n]))
         hooks = self.hooks if n else []
         for hook in hooks:
             hook.before_step(step)

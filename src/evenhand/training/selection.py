@@ -52,6 +52,16 @@ class Guard:
         )
 
 
+@dataclass(frozen=True)
+class NoGuard(Guard):
+    """Plain DTO selection, as in the literature: nothing counts as collapsed."""
+
+    off: bool = True
+
+    def passes(self, accuracy: float, predicted: frozenset[int]) -> bool:
+        return True
+
+
 def score(network: Network, dev: Examples, guard: Guard) -> Score:
     if network.needs_groups and dev.groups.max() >= dev.n_groups:
         raise TrialError("it needs the group, and a dev row has a group that no training row has")

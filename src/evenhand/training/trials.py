@@ -1,18 +1,25 @@
 """One recipe, one setting, one seed: from training rows to the network that dev chooses."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
+import torch
 
 from evenhand.data.examples import Examples
+from evenhand.devices import one_thread, resident, seeded
+from evenhand.encoders.tuned import Tunable
 from evenhand.errors import InputError, TrialError
-from evenhand.messages import Notes, percent
-from evenhand.methods.base import Plan, Run, Shape
+from evenhand.messages import Notes, first_line, percent
+from evenhand.methods.base import Method, Plan, Run, Shape
 from evenhand.methods.recipe import Recipe
 from evenhand.metrics.gaps import Recalls
-from evenhand.network import Network, one_thread, seeded
+from evenhand.network import Network
 from evenhand.training.loop import Fitted, Trainer, fit
 from evenhand.training.schedule import Schedule
 from evenhand.training.selection import Guard, score
@@ -29,27 +36,28 @@ class Problem:
     """All that trials on one table share."""
 
     train: Examples
+    ungrouped: Examples | None  # more training rows, whose group is unknown
     dev: Examples
     schedule: Schedule
-    guard: Guard
+    guard: Guard = field(default_factory=Guard)
+    device: str = "cpu"
+    encoder: Tunable | None = None  # if it is trained too, and the features are its tokens
+    # The first two fields again, for each method that edits the texts.
+    edited: Mapping[Method, tuple[Examples, Examples | None]] = field(default_factory=dict)
 
-    @classmethod
-    def of(
-        cls, train: Examples, dev: Examples, schedule: Schedule, seeds: Sequence[int], notes: Notes
-    ) -> Self:
-        """Train plainly, for accuracy alone, to learn what counts as collapsed."""
-        problem, scores = cls(train, dev, schedule, Guard()), []
-        for seed in seeds:
-            (plain,) = problem.run([Recipe()], seed)
-            if isinstance(plain, TrialError):
+    def guarded(self, plain: Sequence[Fitted | TrialError], notes: Notes) -> Self:
+        """Learn what counts as collapsed from plain runs, which without a guard seek accuracy."""
+        dev, scores = self.dev, []
+        for own in plain:
+            if isinstance(own, TrialError):
                 raise InputError(
-                    f"Plain {plain}. Lower the learning rate, or scale the features to about 1."
+                    f"Plain {own}. Lower the learning rate, or scale the features to about 1."
                 )
-            scores.append(plain.score)
+            scores.append(own.score)
         accuracy = float(np.mean([own.accuracy for own in scores]))
         # A class that plain training predicts only on a lucky seed cannot be asked of the others.
         classes = frozenset.intersection(*(own.predicted for own in scores))
-        constant = Recalls.count(dev.labels, dev.groups, np.full(len(dev), problem.commonest_class))
+        constant = Recalls.count(dev.labels, dev.groups, np.full(len(dev), self.commonest_class))
         if np.isnan(constant.gap):
             notes.add(
                 "No class has dev rows of two groups, so the gap is undefined there and every "
@@ -62,16 +70,18 @@ class Problem:
                 "not in the text?"
             )
         guard = Guard(float(constant.accuracy), accuracy, classes)
-        return replace(problem, guard=guard)
+        return replace(self, guard=guard)
 
     @property
     def shape(self) -> Shape:
-        train = self.train
-        return Shape(train.n_classes, train.n_groups, min(self.schedule.batch_size, len(train)))
+        train, rows = self.train, len(self.train) + len(self.ungrouped or ())
+        grouped = round(min(self.schedule.batch_size, rows) * len(train) / rows)  # in a batch
+        return Shape(train.n_classes, train.n_groups, max(1, grouped))
 
     @property
     def commonest_class(self) -> int:
-        return int(np.bincount(self.train.labels).argmax())
+        labels = [rows.labels for rows in (self.train, self.ungrouped) if rows is not None]
+        return int(np.bincount(np.concatenate(labels)).argmax())
 
     def run(
         self, recipes: Sequence[Recipe], seed: int, rank: Rank = _by_dto
@@ -80,32 +90,79 @@ class Problem:
 
         `rank` chooses among the networks that a method offers after training.
         """
+        trains = recipes[0].in_training
+        edits = (self.edited[part] for part in trains.parts if part.edits_texts)
+        train, ungrouped = next(edits, (self.train, self.ungrouped))
         with one_thread():
+            train, dev = (
+                replace(rows, features=resident(rows.features, self.device))
+                for rows in (train, self.dev)
+            )
             try:
-                with seeded(seed) as rng:
-                    run = Run(self.train, self.shape, rng)
-                    trainer = Trainer(recipes[0].in_training.parts, run, self.schedule)
-                    trained, plan = fit(trainer, self.dev, self.schedule, self.guard)
+                with seeded(seed) as rng, _blaming(trains):
+                    run = Run(train, self.shape, rng, self.device, ungrouped)
+                    trainer = Trainer(trains.parts, run, self.schedule, self.encoder)
+                    trained, plan = fit(trainer, dev, self.schedule, self.guard)
             except TrialError as error:
                 return [error] * len(recipes)
-            return [self._finish(recipe, trained, plan, seed, rank) for recipe in recipes]
+            del trainer
+            ends = [self._finish(own, trained, plan, run, dev, seed, rank) for own in recipes]
+        for end in ends:
+            if isinstance(end, Fitted):
+                end.network.cpu()
+        return ends
 
     def _finish(
-        self, recipe: Recipe, fitted: Fitted, plan: Plan, seed: int, rank: Rank
+        self,
+        recipe: Recipe,
+        fitted: Fitted,
+        plan: Plan,
+        run: Run,
+        dev: Examples,
+        seed: int,
+        rank: Rank,
     ) -> Fitted | TrialError:
-        exposure, epoch = plan.exposure(len(self.train)), fitted.epoch
+        exposure, epoch = plan.exposure(len(run.train)), fitted.epoch
 
         def scored(networks: Iterable[Network]) -> list[Fitted]:
-            return [Fitted(own, score(own, self.dev, self.guard), epoch) for own in networks]
+            # A method that offers the network back unchanged need not have it scored again.
+            return [
+                fitted if own is fitted.network else Fitted(own, score(own, dev, self.guard), epoch)
+                for own in networks
+            ]
 
         try:
-            with seeded(seed) as rng:
-                run = Run(self.train, self.shape, rng)
+            with seeded(seed) as rng, _blaming(recipe):
+                run = replace(run, rng=rng)
                 for hooks in (part.start(run) for part in recipe.parts if part.after_training):
                     offers = scored(hooks.candidates(fitted.network, run, exposure))
                     fitted = min(offers, key=rank) if offers[1:] else offers[0]
-                    rules = scored(hooks.decision_rules(fitted.network, run, self.dev))
+                    rules = scored(hooks.decision_rules(fitted.network, run, dev))
                     fitted = min(rules, key=lambda rule: rank(rule)[0]) if rules[1:] else rules[0]
         except TrialError as error:
             return error
         return fitted
+
+    def with_table_rule(self, recipe: Recipe, fitted: Fitted) -> Fitted:
+        """A rule for whole tables is no part of a network's weights, so a restored one lacks it."""
+        edits = (self.edited[part][0] for part in recipe.parts if part.edits_texts)
+        run = Run(next(edits, self.train), self.shape, np.random.default_rng(0))
+        (ruler,) = (part for part in recipe.parts if part.whole_table)
+        (network,) = ruler.decision_rules(fitted.network, run, self.dev)
+        return replace(fitted, network=network)
+
+
+@contextmanager
+def _blaming(recipe: Recipe) -> Iterator[None]:
+    """A fault in an outside method fails its own trials, and is told with its file and line."""
+    try:
+        yield
+    except (TrialError, InputError, torch.OutOfMemoryError):
+        raise
+    except Exception as error:
+        if recipe.is_built_in:
+            raise
+        files = {getattr(sys.modules.get(type(p).__module__), "__file__", 0) for p in recipe.parts}
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+        where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        raise TrialError(f"{type(error).__name__}: {first_line(error)}{where}") from error

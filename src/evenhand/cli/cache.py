@@ -1,0 +1,57 @@
+"""evenhand cache"""
+
+from typing import Literal
+
+import cyclopts
+
+from evenhand.cli.options import Json
+from evenhand.display.blocks import Paragraph, Table
+from evenhand.display.terminal import show
+from evenhand.files import to_json
+
+app = cyclopts.App(name="cache", help="List or clear the embeddings and trials kept for next time.")
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
+@app.command(name="list")
+def list_(*, json: Json = False) -> None:
+    """Show what the cache holds. EVENHAND_CACHE names its folder."""
+    from evenhand.cache import cache_folder, list_cache
+
+    files, folder = list_cache(), cache_folder()
+    total = sum(file["bytes"] for file in files)
+    if json:
+        print(to_json({"folder": str(folder), "bytes": total, "files": files}), end="")
+        return
+    rows = [
+        [
+            f["kind"],
+            f["about"] or "",
+            f"{f['entries']:,}" if f["entries"] else "",
+            _megabytes(f["bytes"]),
+        ]
+        for f in files
+    ]
+    table = [Table(["Kind", "Of", "Entries", "Size"], rows, (2, 3))] if rows else []
+    show([*table, Paragraph(f"The cache in {folder} holds {_megabytes(total)}.")])
+
+
+@app.command
+def clear(
+    *, only: Literal["embeddings", "trials", "onnx"] | None = None, json: Json = False
+) -> None:
+    """Delete what the cache holds. Saved models and run folders do not depend on it.
+
+    Args:
+        only: Delete this kind, and keep the others.
+    """
+    from evenhand.cache import cache_folder, clear_cache
+
+    freed, folder = clear_cache(only), cache_folder()
+    if json:
+        print(to_json({"folder": str(folder), "bytes_freed": freed}), end="")
+    else:
+        show([Paragraph(f"Freed {_megabytes(freed)} in {folder}.")])

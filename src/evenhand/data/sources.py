@@ -1,0 +1,53 @@
+"""The rows that a run trains on: a table or a named data set, at its own skew or at another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evenhand.data.corpus import read_corpus
+from evenhand.data.named import Named, read_named
+from evenhand.data.skew import resample
+from evenhand.errors import InputError
+from evenhand.messages import Notes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    table: Any = None
+    dataset: str | None = None
+    text: str | None = None
+    label: str | None = None
+    group: Sequence[str] = ()
+    split: str | None = None
+    features: Any = None
+    skew: float | None = None
+    partial_groups: bool = False
+
+    def read(self, notes: Notes) -> Named:
+        found = self._table(notes) if self.dataset is None else self._named(notes)
+        if self.skew is None:
+            return found
+        return replace(found, corpus=resample(found.corpus, self.skew, notes), published=False)
+
+    def _named(self, notes: Notes) -> Named:
+        if self.table is not None or any((self.text, self.label, self.group, self.split)):
+            raise InputError("A named data set has its own columns. Leave out the table and those.")
+        whole = self.skew is not None
+        return read_named(str(self.dataset), notes, features=self.features, whole=whole)
+
+    def _table(self, notes: Notes) -> Named:
+        if self.table is None:
+            raise InputError("Name the table to read, or a data set with --dataset.")
+        if self.label is None:
+            raise InputError("Name the column to predict with --label.")
+        corpus = read_corpus(
+            self.table,
+            text=self.text,
+            label=self.label,
+            group=self.group,
+            split=self.split,
+            features=self.features,
+            notes=notes,
+            partial_groups=self.partial_groups,
+        )
+        return Named(name="", corpus=corpus, published=False)
