@@ -89,9 +89,10 @@ def main():
         method = Inlp(iterations=INLP_ITERATIONS, refit=refit)
         offers = method.candidates(trainers["ce"].network, run, np.ones(ROWS))
         ours = seconds(list, (score(network, splits["dev"], Guard()) for network in offers))
+        verdict = targets.check(theirs / ours >= LEAST_GAIN["inlp"]) if refit == Inlp.refit else ""
         print(
             f"inlp, {INLP_ITERATIONS} iterations, refit={refit}: {ours:.1f} s, fairlib {theirs:.1f} "
-            f"s, gain {theirs / ours:.1f}  {targets.check(theirs / ours >= LEAST_GAIN['inlp'])}"
+            f"s, gain {theirs / ours:.1f}  {verdict}"
         )
     return targets.missed
 

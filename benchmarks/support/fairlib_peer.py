@@ -13,6 +13,7 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import torch
 from sklearn.linear_model import LogisticRegression
@@ -22,7 +23,7 @@ CONTRASTIVE = {"FCL": True, "fcl_lambda_y": 0.01, "fcl_lambda_g": 0.01}
 METHODS = {
     "ce": {},
     "balanced": {"BT": "Reweighting", "BTObj": "stratified_y"},
-    "gate": {"gated": True, "gated_mapping": "One-hot", "BT": "Resampling", "BTObj": "stratified_y"},
+    "gate": {"gated": True, "BT": "Resampling", "BTObj": "stratified_y"},
     "fairbatch": {"DyBT": "FairBatch", "DyBTObj": "stratified_y", "DyBTalpha": 0.05},
     "eo-glb": {"DyBT": "GroupDifference", "DyBTObj": "joint", "DyBTalpha": 0.02},
     "eo-cla": {"DyBT": "GroupDifference", "DyBTObj": "EO", "DyBTalpha": 0.02},
@@ -39,7 +40,10 @@ def _fairlib():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
         subprocess.run([*install, HOME, "fairlib==0.1.0", "seaborn"], check=True)
     sys.path.append(str(HOME))
+    # Its loader of images needs torchvision, and is of no use here.
+    sys.modules["fairlib.src.dataloaders.loaders.ColoredMNIST"] = mock.Mock()
     import fairlib
+
 
     # Two arguments that today's libraries have dropped, or whose default has changed.
     fairlib.networks.INLP.LogisticRegression = lambda multi_class=None, **rest: LogisticRegression(**rest)

@@ -6,10 +6,11 @@ with its label, and an anchor without any contributes nothing.
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
 from evenhand.devices import send
 from evenhand.errors import InputError
@@ -66,9 +67,21 @@ def contrastive_loss(
         return alpha * batch.loss(labels) - beta * within
 
 
-def _inverse_norms(hidden: Tensor) -> tuple[Tensor, Tensor]:
-    norms = torch.linalg.vector_norm(hidden, dim=1)
-    return norms, 1 / norms.clamp(min=1e-12)
+class _Unit(torch.autograd.Function):
+    """Rows at unit length. Autograd would go over the matrix three times as often."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor) -> Tensor:
+        inverse = 1 / torch.linalg.vector_norm(hidden, dim=1, keepdim=True).clamp(min=1e-12)
+        ctx.save_for_backward(vectors := hidden * inverse, inverse)
+        return vectors
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        vectors, inverse = ctx.saved_tensors
+        along = (gradient * vectors).sum(dim=1, keepdim=True)
+        return torch.addcmul(gradient, vectors, along, value=-1).mul_(inverse)
 
 
 @dataclass(frozen=True)
@@ -82,7 +95,7 @@ class Contrast:
 
     @classmethod
     def of(cls, hidden: Tensor, temperature: float, form: Form) -> "Contrast":
-        vectors = hidden * _inverse_norms(hidden)[1].unsqueeze(1) if form == "paper" else hidden
+        vectors = _Unit.apply(hidden) if form == "paper" else hidden
         if len(hidden) < 2:
             return cls(vectors, hidden.new_zeros(len(hidden)), temperature, form)
         return cls(vectors, _Energies.apply(vectors, temperature, form), temperature, form)
@@ -153,22 +166,24 @@ def loss_difference(hidden: Tensor, labels: Tensor, groups: Tensor, temperature:
     An anchor's energy cancels unless it has positives under just one labelling. What remains are
     similarities within a label, and their sum follows from the sum of that label's vectors.
     """
-    norms, inverse = _inverse_norms(hidden)
     (label, label_sizes), (group, group_sizes) = tally(labels), tally(groups)
-    sizes = torch.cat([label_sizes, group_sizes])
-    members = hidden.new_zeros(len(sizes), len(hidden))
-    members.scatter_(0, send(torch.stack([label, group + len(label_sizes)]), hidden.device), 1.0)
-    # Scaling the memberships, not `hidden`, saves every pass over the large matrix but two.
-    sums = dense(members * inverse, hidden.T)
-    squares = members @ (norms * inverse).square()
-    signs = torch.cat([-torch.ones_like(label_sizes), torch.ones_like(group_sizes)]) * (sizes > 1)
-    signs, divisors = send(torch.stack([signs, (sizes - 1).clamp(min=1)]), hidden.device)
-    total = (signs * (sums.square().sum(dim=1) - squares) / divisors).sum() / temperature
-
     surplus = (label_sizes[label] > 1).long() - (group_sizes[group] > 1).long()
-    if len(alone := surplus.nonzero().squeeze(1)):
-        alone, surplus = send(torch.stack([alone, surplus[alone]]), hidden.device)
-        anchors = hidden[alone] * (inverse[alone] / temperature).unsqueeze(1)
-        similarities = (anchors @ hidden.T * inverse).scatter(1, alone.unsqueeze(1), -torch.inf)
-        total = total + (surplus * similarities.logsumexp(dim=1)).sum()
+    alone, sizes = surplus.nonzero().squeeze(1), torch.cat([label_sizes, group_sizes])
+    # One product gives the sum of each label, and picks out the anchors whose energy remains.
+    members = torch.zeros(len(sizes) + len(alone), len(hidden), dtype=hidden.dtype)
+    members.scatter_(0, torch.stack([label, group + len(label_sizes)]), 1.0)
+    members[len(sizes) + torch.arange(len(alone)), alone] = 1
+    signs = torch.cat([-torch.ones_like(label_sizes), torch.ones_like(group_sizes)]) * (sizes > 1)
+    factors = signs.to(hidden.dtype) / (sizes - 1).clamp(min=1)
+    members, factors, surplus = (send(own, hidden.device) for own in (members, factors, surplus[alone]))
+
+    vectors = _Unit.apply(hidden)
+    sums, anchors = (members @ vectors).split([len(sizes), len(alone)])
+    # A row's similarity to itself is 1, or 0 for a row of zeros: it has no gradient.
+    squares = members[: len(sizes)] @ torch.linalg.vector_norm(vectors.detach(), dim=1).square()
+    total = factors @ (sums.square().sum(dim=1) - squares) / temperature
+    if len(alone):
+        similarities = (anchors / temperature) @ vectors.T
+        others = similarities.masked_fill(members[len(sizes) :] > 0, -torch.inf)
+        total = total + (surplus * others.logsumexp(dim=1)).sum()
     return total
