@@ -12,6 +12,8 @@ import joblib
 import numpy as np
 
 from evenhand.attacks.panel import attack, represented
+from evenhand.compute import Compute
+from evenhand.experiments.runner import Runner
 from evenhand.data.examples import Examples
 from evenhand.experiments.goal import Goal
 from evenhand.experiments.search import Search
@@ -39,14 +41,16 @@ def splits(sizes, features, classes, seed=0, group_signal=1.0):
 
 
 def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    start = time.process_time()
+    return work(), time.process_time() - start
 
 
 def against_search():
     train, dev, test = splits((3800, 1300, 1300), 384, 2)
-    problem, met = Problem.of(train, dev, Schedule(), SEEDS, Notes()), True
-    search = Search(problem, SEEDS, Goal(), 1, no_progress)
+    problem, met = Problem(train, None, dev, Schedule()), True
+    problem = problem.guarded([problem.run([Recipe()], seed)[0] for seed in SEEDS], Notes())
+    runner = Runner(problem, Compute(jobs=1, cache=False), "")
+    search = Search(problem, SEEDS, Goal(), runner, no_progress)
     search.run([Recipe()])
     print(
         f"3,800 training rows, {len(SEEDS)} seeds, one thread: seconds of search, and of the panel"

@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from evenhand.data.corpus import Corpus
-from evenhand.data.levels import group_name
+from evenhand.data.levels import Codes, group_name
 from evenhand.data.rows import Features, Matrix
 from evenhand.data.splits import TEST
 from evenhand.display.blocks import Block, Dots
 from evenhand.devices import one_thread
+from evenhand.metrics.rates import Floats
 
 _MOST_POINTS = 900
 
@@ -26,15 +27,19 @@ class Maps:
     def of(cls, corpus: Corpus, features: Matrix) -> Self:
         rows = np.flatnonzero(corpus.split == TEST)
         rows = np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
+        return cls.of_rows(corpus, rows, features[rows])
+
+    @classmethod
+    def of_rows(cls, corpus: Corpus, rows: Codes, features: Features) -> Self:
         colourings = {}
         if corpus.label_name is not None:
             colourings[corpus.label_name] = [str(corpus.classes[c]) for c in corpus.labels[rows]]
         groups = [group_name(corpus.group_values[g]) for g in corpus.groups[rows]]
-        return cls(features[rows], colourings | {" × ".join(corpus.attributes): groups})
+        return cls(features, colourings | {" × ".join(corpus.attributes): groups})
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        """Slow, so only a page asks for it."""
+    def points(self) -> Floats:
+        """Slow, so only a page asks for them."""
         distinct = len(np.unique(self.features, axis=0))
         points = np.zeros((len(self.features), 2))
         if self.features.shape[1] > 2 and distinct > 3:
@@ -45,5 +50,9 @@ class Maps:
                 points = layout.fit_transform(self.features / np.abs(self.features).max())
         else:
             points[:, : self.features.shape[1]] = self.features[:, :2]
-        x, y = points.T.tolist()
+        return points
+
+    @property
+    def blocks(self) -> list[Block]:
+        x, y = self.points.T.tolist()
         return [Dots(f"By {name}", x, y, names) for name, names in self.colourings.items()]

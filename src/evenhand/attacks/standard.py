@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -24,14 +25,13 @@ _WIDTH, _LEARNING_RATE, _BATCH, _MAX_EPOCHS, _PATIENCE = 300, 0.001, 1024, 100, 
 _CPU = torch.device("cpu")
 
 
-def standard_attacker(train: Examples, dev: Examples, seed: int) -> Guess:
+def standard_attacker(train: Examples, dev: Examples, seed: int, widths: Sequence[int] = (_WIDTH,), activation: Literal["relu", "tanh"] = "relu") -> Guess:
     """Learn the groups from the features of `train`, stopping on `dev`. The guess gives logits."""
     groups, known = torch.tensor(train.groups), dev.groups < train.n_groups
     dev_inputs, dev_groups = Rows.of(dev.features).take(known), torch.from_numpy(dev.groups[known])
     with one_thread(), seeded(seed):
-        attacker = nn.Sequential(
-            Stack("relu", train.features.shape[1], _WIDTH), Dense(_WIDTH, train.n_groups)
-        )
+        widths = train.features.shape[1], *widths
+        attacker = nn.Sequential(Stack(activation, *widths), Dense(widths[-1], train.n_groups))
         optimiser = adam(list(attacker.parameters()), _LEARNING_RATE)
         best, lowest, waited = attacker, math.inf, 0
         for _ in range(_MAX_EPOCHS):

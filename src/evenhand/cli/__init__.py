@@ -15,6 +15,7 @@ from evenhand.cli.compare import compare
 from evenhand.cli.datasheet import datasheet
 from evenhand.cli.leakage import leakage
 from evenhand.cli.predict import predict
+from evenhand.cli.study import study
 from evenhand.cli.train import train
 from evenhand.display.terminal import printable
 from evenhand.errors import InputError
@@ -30,7 +31,7 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     help_format="plaintext",
 )
-for _command in (compare, train, predict, audit, leakage, augment, datasheet, card):
+for _command in (compare, train, predict, audit, leakage, augment, datasheet, card, study):
     app.command(_command)
 app.command(probe.app)
 app.command(words.app)

@@ -65,25 +65,15 @@ def compare(
     from evenhand.experiments.goal import Goal
     from evenhand.experiments.report import terminal_blocks
 
-    if demo := table is None and rows.dataset is None:
-        if (
-            any((data.text, data.label, data.group, data.split, data.features))
-            or rows != RowOptions()
-        ):
-            raise InputError("Name the table that holds these columns: evenhand compare TABLE ...")
+    if table is None and rows.dataset is None:
         data = replace(data, encoder=data.encoder or "tfidf")
     options = options_of(
         methods, data, training, seeds=seeds, goal=Goal(goal, accuracy_budget, allow_groups)
     )
     notes = Notes()
-    if demo:
-        notes.add("No table was given, so this is a demo on synthetic data.")
-        corpus = synthetic_corpus(notes)
-    else:
-        found = source_of(table, data, rows).read(notes)
-        corpus, options = found.corpus, options.for_data(found)
+    found = source_of(table, data, rows).or_synthetic(synthetic_corpus, notes)
     with compute_of(computing) as compute, optional_progress() as progress:
-        comparison = compare_corpus(corpus, options, notes, progress, compute)
+        comparison = compare_corpus(found.corpus, options.for_data(found), notes, progress, compute)
     summary = comparison.to_dict()
     try:
         if out is not None:

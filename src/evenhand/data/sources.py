@@ -1,10 +1,10 @@
 """The rows that a run trains on: a table or a named data set, at its own skew or at another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evenhand.data.corpus import read_corpus
+from evenhand.data.corpus import Corpus, read_corpus
 from evenhand.data.named import Named, read_named
 from evenhand.data.skew import resample
 from evenhand.errors import InputError
@@ -24,7 +24,18 @@ class Source:
     partial_groups: bool = False
 
     def read(self, notes: Notes) -> Named:
-        found = self._table(notes) if self.dataset is None else self._named(notes)
+        return self._skewed(self._table(notes) if self.dataset is None else self._named(notes), notes)
+
+    def or_synthetic(self, make: Callable[[Notes], Corpus], notes: Notes) -> Named:
+        """What `make` gives, if neither a table nor a data set is named."""
+        if self.table is not None or self.dataset is not None:
+            return self.read(notes)
+        if self != Source(skew=self.skew):
+            raise InputError("Name the table that holds these columns.")
+        notes.add("No table was given, so this is a demo on synthetic data.")
+        return self._skewed(Named(name="", corpus=make(notes), published=False), notes)
+
+    def _skewed(self, found: Named, notes: Notes) -> Named:
         if self.skew is None:
             return found
         return replace(found, corpus=resample(found.corpus, self.skew, notes), published=False)

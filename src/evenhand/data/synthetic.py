@@ -72,3 +72,26 @@ def synthetic_corpus(notes: Notes) -> Corpus:
         notes=notes,
     )
     return replace(corpus, synthetic=True)
+
+
+def synthetic_classes(notes: Notes, *, classes: int = 8, rows_per_class: int = 800) -> Corpus:
+    """Features of many classes: a weak sign of the class, a plain one of the group, and noise.
+
+    Four in five rows of a class are of one group, which alternates from class to class.
+    """
+    rng, width = np.random.default_rng(0), 32
+    labels = np.arange(classes * rows_per_class) % classes
+    groups = (labels % 2) ^ (rng.random(len(labels)) < 0.2)
+    signs = 2 * np.eye(width)[labels] + 3 * np.eye(width)[width - 1 - groups]
+    turn = np.linalg.qr(rng.normal(size=(width, width)))[0]
+    table = {"class": [f"class {label + 1}" for label in labels], "group": np.array(["a", "b"])[groups]}
+    corpus = read_corpus(
+        table,
+        text=None,
+        label="class",
+        group=["group"],
+        split=None,
+        features=(signs + rng.normal(size=signs.shape)) @ turn / width**0.5,
+        notes=notes,
+    )
+    return replace(corpus, synthetic=True)

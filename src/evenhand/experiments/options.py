@@ -24,7 +24,8 @@ class Options:
     schedule: Schedule
     encoder: EncoderChoice
     exhaustive: bool = False  # every setting on every seed
-    # How many seeds of plain training settle what counts as collapsed; with none, nothing does.
+    guarded: bool = True  # whether choices are kept off collapsed models
+    # How many seeds of plain training settle what counts as collapsed.
     # It does not follow `seeds`, so that adding a seed leaves the finished trials valid.
     yardsticks: int = 3
 

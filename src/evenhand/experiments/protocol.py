@@ -22,7 +22,7 @@ from evenhand.experiments.search import Search
 from evenhand.messages import Notes, Progress, count, logger
 from evenhand.methods.recipe import Recipe
 from evenhand.training.preparing import prepare
-from evenhand.training.selection import NoGuard
+from evenhand.training.selection import Guard, NoGuard
 from evenhand.training.trials import Problem
 
 STAGE = "Training plainly"
@@ -35,6 +35,7 @@ class Experiment:
     corpus: Corpus
     encoder: Encoder | None
     truncated: int
+    guard: Guard  # the yardstick of collapse, even if the search did not heed it
     search: Search
     ranking: list[Tuned]  # by dev, best first
     eligible: list[Tuned]  # those that may be recommended, best first
@@ -66,6 +67,9 @@ def run_experiment(
         retire_processes()
     runner = Runner(problem, compute, about)
     problem = _guarded(problem, options, runner, notes, progress)
+    guard = problem.guard
+    if not options.guarded:
+        problem = replace(problem, guard=NoGuard())
     search = Search(
         problem, options.seeds, options.goal, runner, progress, exhaustive=options.exhaustive
     )
@@ -95,6 +99,7 @@ def run_experiment(
         corpus=corpus,
         encoder=encoder,
         truncated=truncated,
+        guard=guard,
         search=search,
         ranking=ranking,
         eligible=eligible,
@@ -107,8 +112,6 @@ def run_experiment(
 def _guarded(
     problem: Problem, options: Options, runner: Runner, notes: Notes, progress: Progress
 ) -> Problem:
-    if not options.yardsticks:
-        return replace(problem, guard=NoGuard())
     trials = [Trial(Recipe(), options.seeds[0] + turn) for turn in range(options.yardsticks)]
     plain = {}
     progress(STAGE, 0, len(trials))

@@ -91,6 +91,12 @@ class Store:
         arrays = {name: getattr(attack, name) for name in ("exposed", "rows", "right")}
         self._write(key, figures, arrays | {"usable": attack.cells.usable})
 
+    def figure(self, key: Any) -> float | None:
+        return self._read(key, lambda figures, _: float(figures["value"]))
+
+    def keep_figure(self, key: Any, value: float) -> None:
+        self._write(key, {"value": value}, {})
+
     def _read(self, key: Any, restore: Callable[[dict[str, Any], Arrays], T]) -> T | None:
         for _, (figures, arrays) in list(self.shelf.read([_digest(key)])):
             try:

@@ -1,0 +1,77 @@
+"""evenhand study"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from evenhand.cli.options import (
+    DATA,
+    OUTPUT,
+    TRAINING,
+    ComputeOptions,
+    DataOptions,
+    Json,
+    OptionalTable,
+    Overwrite,
+    RowOptions,
+    TrainingOptions,
+)
+from evenhand.display.blocks import Lead, Paragraph, Table
+from evenhand.display.terminal import optional_progress, show
+from evenhand.errors import InputError
+from evenhand.files import check_output, to_json
+from evenhand.messages import Notes
+
+Name = Literal["main", "correlation", "class-count", "attackers", "ablation", "tsne"]
+
+
+def study(
+    name: Annotated[Name, Parameter(group=DATA)],
+    table: OptionalTable = None,
+    /,
+    *,
+    data: DataOptions = DataOptions(),
+    rows: RowOptions = RowOptions(),
+    methods: Annotated[list[str] | None, Parameter(group=TRAINING)] = None,
+    seeds: Annotated[int, Parameter(group=TRAINING)] = 5,
+    training: TrainingOptions = TrainingOptions(),
+    computing: ComputeOptions = ComputeOptions(),
+    out: Annotated[Path, Parameter(group=OUTPUT)],
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Run a study of Shen et al. 2022 on your data, with a figure and a CSV.
+
+    Args:
+        name: main compares the methods, and correlation their two kinds of fairness. class-count
+            adds classes, attackers varies the attacker, ablation drops each contrastive term, and
+            tsne maps the hidden layer.
+        table: Texts, labels and groups. Without it, class-count runs on synthetic data.
+        methods: Separated by commas. By default the paper's. attackers and ablation take none.
+        seeds: How many seeds each method is repeated over.
+        out: A folder for report.html, results.csv, results.json and the figures.
+    """
+    check_output(out, folder=True, overwrite=overwrite)
+    if methods is not None and name in ("attackers", "ablation"):
+        raise InputError(f"The study {name} has its own methods. Leave out --methods.")
+    from evenhand.cli.corpus import compute_of, options_of, source_of
+    from evenhand.data.synthetic import synthetic_classes
+    from evenhand.experiments.goal import Goal
+    from evenhand.studies import STUDIES
+    from evenhand.studies.setting import Setting, methods_of
+
+    notes, source = Notes(), source_of(table, data, rows)
+    found = (source.or_synthetic(synthetic_classes, notes) if name == "class-count" else source.read(notes))
+    methods = methods or methods_of(name, found.name)
+    options = options_of(methods, data, training, seeds=seeds, goal=Goal()).for_data(found)
+    with compute_of(computing) as compute, optional_progress() as progress:
+        setting = Setting(found, options, training.settings(), notes, progress, compute)
+        result = STUDIES[name](setting)
+    summary = result.summary(name, setting)
+    result.save(out, summary)
+    if json:
+        print(to_json(summary), end="")
+    else:
+        tables = [block for block in result.blocks if isinstance(block, Table)]
+        show([Lead(result.finding), *tables, Paragraph(f"The report is {out / 'report.html'}.")])
