@@ -33,7 +33,7 @@ def standard_attacker(train: Examples, dev: Examples, seed: int, widths: Sequenc
         widths = train.features.shape[1], *widths
         attacker = nn.Sequential(Stack(activation, *widths), Dense(widths[-1], train.n_groups))
         optimiser = adam(list(attacker.parameters()), _LEARNING_RATE)
-        best, lowest, waited = attacker, math.inf, 0
+        best, lowest, waited = copy.deepcopy(attacker), math.inf, 0
         for _ in range(_MAX_EPOCHS):
             for rows in torch.randperm(len(train)).split(_BATCH):
                 optimiser.zero_grad()
@@ -42,7 +42,8 @@ def standard_attacker(train: Examples, dev: Examples, seed: int, widths: Sequenc
                 optimiser.step()
             loss = cross_entropy(_logits(attacker, dev_inputs), dev_groups).item()
             if loss < lowest:
-                best, lowest, waited = copy.deepcopy(attacker), loss, 0
+                best.load_state_dict(attacker.state_dict())
+                lowest, waited = loss, 0
             elif (waited := waited + 1) >= _PATIENCE:
                 break
 

@@ -10,7 +10,7 @@ from evenhand.data.levels import Codes
 from evenhand.metrics.rates import Floats, ratio
 
 _COLUMNS = _AXES = 12  # trees cost by the column, and the other attackers read them all
-_BINS = 16
+_BINS, _LEVELS = 16, 63
 
 
 def trees(task: Task) -> Iterator[Floats]:
@@ -23,18 +23,29 @@ def trees(task: Task) -> Iterator[Floats]:
             np.column_stack([rows.labels, axes[:, :_AXES], rows.features[:][:, columns]])
             for rows, axes in ((train, space.train), (target, space.target))
         )
+        weights = train.balancing_weights()
+        _bin(inputs, scored, weights)
         model = HistGradientBoostingClassifier(
             learning_rate=0.2,
             max_iter=30,
             max_leaf_nodes=8,
             min_samples_leaf=int(np.clip(len(train) // 20, 1, 20)),
             l2_regularization=1.0,
-            max_bins=63,
+            max_bins=_LEVELS,
             early_stopping=False,
             random_state=0,
-        ).fit(inputs, train.groups, sample_weight=train.balancing_weights())
+        ).fit(inputs, train.groups, sample_weight=weights)
         scores[:, model.classes_] = model.predict_proba(scored)
     yield scores
+
+
+def _bin(inputs: Floats, scored: Floats, weights: Floats) -> None:
+    """In place. scikit-learn would take ten times as long over this as over the trees."""
+    shares = np.arange(1, _LEVELS) / _LEVELS
+    for column, other in zip(inputs.T, scored.T, strict=True):
+        if len(np.unique(column)) > _LEVELS:
+            edges = np.quantile(column, shares, method="inverted_cdf", weights=weights)
+            column[:], other[:] = edges.searchsorted(column), edges.searchsorted(other)
 
 
 def _telling_columns(task: Task) -> Codes:
