@@ -62,7 +62,7 @@ class Scatter:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A share with its limits; None where it is undefined."""
+    """A figure with its limits; None where it is undefined."""
 
     value: float | None
     low: float | None
@@ -113,6 +113,37 @@ class Dots:
 
 
 @dataclass(frozen=True)
+class Forest:
+    """Labelled rows of numbers of any sign, each with one mark and its limits per series."""
+
+    title: str
+    x_label: str
+    series: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[Estimate]]]
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Shares, numbered from 1, of which the first `highlighted` stand out."""
+
+    title: str
+    x_label: str
+    y_label: str
+    values: Sequence[float]
+    highlighted: int = 0
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Points on axes of any scale. Those with an empty label get none."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True)
 class Folded:
     """Detail that a page shows on request, and the terminal leaves out."""
 
@@ -120,7 +151,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Plot: TypeAlias = Scatter | Lines | Dots
+Plot: TypeAlias = Scatter | Lines | Dots | Forest | Bars | Cloud
 Block: TypeAlias = Heading | Paragraph | Lead | Bullets | Table | Plot | Intervals | Heat | Folded
 
 

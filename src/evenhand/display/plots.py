@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
-from evenhand.display.blocks import Dots, Lines, Plot, Point, Scatter
+from evenhand.display.blocks import Bars, Cloud, Dots, Forest, Lines, Plot, Point, Scatter
 
 INK, SOFT, ACCENT = "#1c2430", "#566070", "#0b62a4"
 # Colour and dashes both differ, for readers who see few colours.
@@ -48,6 +48,12 @@ def to_svg(block: Plot) -> str:
             _draw_lines(figure, block)
         elif isinstance(block, Dots):
             _draw_dots(figure, block)
+        elif isinstance(block, Forest):
+            _draw_forest(figure, block)
+        elif isinstance(block, Bars):
+            _draw_bars(figure, block)
+        elif isinstance(block, Cloud):
+            _draw_cloud(figure.add_axes((0.135, 0.12, 0.845, 0.86)), block)
         else:
             _draw(figure.add_axes((0.135, 0.12, 0.845, 0.86)), block)
         svg = io.StringIO()
@@ -98,6 +104,51 @@ def _draw_dots(figure: Figure, block: Dots) -> None:
     axes.set_axis_off()
     title = _cut(block.title, 60)
     figure.legend(loc="outside upper center", title=title, ncols=3, frameon=False, markerscale=2)
+
+
+def _draw_forest(figure: Figure, block: Forest) -> None:
+    several = len(block.series) > 1
+    figure.set_size_inches(5.6, 0.8 + 0.3 * several + len(block.rows) * (0.2 + 0.14 * several))
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot()
+    places = np.arange(len(block.rows))
+    for index, name in enumerate(block.series):
+        last = index == len(block.series) - 1  # the one that a report is about
+        colour = ACCENT if last else _PENS[1][0]
+        own = (row[index] for _, row in block.rows)
+        value, low, high = np.array([(e.value, e.low, e.high) for e in own], dtype=float).T
+        y = places + 0.34 * (index - (len(block.series) - 1) / 2)
+        axes.hlines(y, low, high, color=colour, linewidth=1.5)
+        fill = colour if last else "white"
+        axes.plot(value, y, "o", color=colour, markerfacecolor=fill, markersize=5, label=f" {name}")
+    axes.axvline(0, color=SOFT, linestyle=":", linewidth=1)
+    axes.set_yticks(places, [_cut(label, 26) for label, _ in block.rows])
+    axes.set(xlabel=_cut(block.x_label, 52), ylim=(len(places) - 0.4, -0.6))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if several:
+        figure.legend(loc="outside upper center", ncols=len(block.series), frameon=False)
+
+
+def _draw_bars(figure: Figure, block: Bars) -> None:
+    figure.set_size_inches(5.6, 2.4)
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot()
+    places = range(1, len(block.values) + 1)
+    colours = [ACCENT if place <= block.highlighted else "#b4bbc6" for place in places]
+    axes.bar(places, block.values, color=colours)
+    axes.set(xlabel=block.x_label, ylabel=block.y_label, xticks=places)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _draw_cloud(axes: Axes, block: Cloud) -> None:
+    x, y = [point.x for point in block.points], [point.y for point in block.points]
+    axes.plot(x, y, "o", color=ACCENT, markersize=4.5, alpha=0.7, markeredgewidth=0)
+    axes.margins(0.1)
+    axes.set(xlabel=_cut(block.x_label, 60), ylabel=_cut(block.y_label, 50))
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())  # fixed before the labels are placed
+    bare = [axes.transData.transform((p.x, p.y)) for p in block.points if not p.label]
+    taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in bare]
+    _label(axes, [point for point in block.points if point.label], taken)
 
 
 def _cut(text: str, length: int) -> str:

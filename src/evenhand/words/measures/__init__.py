@@ -1,0 +1,1 @@
+"""The mathematics, on arrays of unit vectors. Nothing here words a result."""

@@ -1,0 +1,101 @@
+"""Tables that go with vectors: a figure for each word, and benchmarks of quality."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.numbers import to_numbers
+from evenhand.data.reading import read_table
+from evenhand.data.table import Table, as_column
+from evenhand.errors import InputError
+from evenhand.messages import listing, quoted
+from evenhand.metrics.rates import Floats
+
+
+def texts_in(table: Table, column: str) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in table.column(column).to_pylist()]
+
+
+def _numbers_in(table: Table, column: str) -> Floats:
+    return to_numbers(table.column(column), name=f"Column {quoted(column)} of {table.source}")
+
+
+def figures_of(figures: Any, name: str) -> dict[str, float]:
+    """From a mapping or a pandas series. A word without a figure keeps NaN."""
+    if not hasattr(figures, "items"):
+        raise InputError(f"{name} must map words to numbers, not be a {type(figures).__name__}.")
+    words, values = [str(word) for word, _ in figures.items()], [v for _, v in figures.items()]
+    if len(set(words)) < len(words):
+        raise InputError(f"{name} has several figures for {quoted(max(words, key=words.count))}.")
+    numbers = to_numbers(as_column(values, name=name), name=name)
+    return dict(zip(words, numbers.tolist(), strict=True))
+
+
+def read_figures(
+    path: Any, word: str, value: str, *, weight: str | None = None, year: str | None = None
+) -> dict[str, dict[str, float]]:
+    """By year and word; the year is "" without that column. Weights average a word's rows."""
+    table = read_table(path, [name for name in (word, value, weight, year) if name is not None])
+    weights = np.ones(len(table)) if weight is None else _numbers_in(table, weight)
+    if (negative := np.flatnonzero(weights < 0)).size:
+        raise InputError(f"Column {quoted(weight)} is negative in row {negative[0] + 1:,}.")
+    years = [""] * len(table) if year is None else texts_in(table, year)
+    found: dict[str, dict[str, list[tuple[float, float]]]] = {}
+    for when, name, *pair in zip(
+        years, texts_in(table, word), _numbers_in(table, value), weights, strict=True
+    ):
+        if name:
+            rows = found.setdefault(when.removesuffix(".0"), {}).setdefault(name, [])
+            if rows and weight is None:
+                raise InputError(
+                    f"{table.source} has several rows for {quoted(name)}. Name the column of years "
+                    "with --year COLUMN=YEAR, or average the rows with --weight COLUMN."
+                )
+            rows.append((pair[0], pair[1]))
+    if not found:
+        raise InputError(f"Column {quoted(word)} of {table.source} is empty.")
+    return {when: {w: _average(rows) for w, rows in own.items()} for when, own in found.items()}
+
+
+def _average(rows: Sequence[tuple[float, float]]) -> float:
+    known = [(value, weight) for value, weight in rows if weight > 0 and not np.isnan(value)]
+    return sum(v * w for v, w in known) / sum(w for _, w in known) if known else np.nan
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Pairs of words with ratings of their similarity, or analogies (a, b, c, d) without."""
+
+    name: str
+    items: list[tuple[str, ...]]
+    ratings: Floats | None
+
+
+def several(given: Any) -> list[Any]:
+    """From an option that takes nothing, one thing or a list."""
+    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
+def read_benchmarks(similarity: Any, analogy: Any) -> list[Benchmark]:
+    found = []
+    for kind, tables, columns in (
+        ("similarity", similarity, ["word1", "word2"]),
+        ("analogies", analogy, ["a", "b", "c", "d"]),
+    ):
+        for number, given in enumerate(several(tables), 1):
+            rated = kind == "similarity"
+            table = read_table(given, [*columns, *["score"] * rated])
+            name = Path(given).stem if isinstance(given, str | os.PathLike) else f"{kind} {number}"
+            items = list(zip(*(texts_in(table, column) for column in columns), strict=True))
+            found.append(Benchmark(name, items, _numbers_in(table, "score") if rated else None))
+    return found
+
+
+def of_year(figures: Mapping[str, Any], year: str, name: str) -> Any:
+    if year not in figures:
+        raise InputError(f"{name} have no year {quoted(year)}, only {listing(figures, limit=40)}.")
+    return figures[year]

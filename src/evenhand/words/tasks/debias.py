@@ -1,0 +1,209 @@
+"""Hard and soft debiasing, with what they changed and what they left."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.messages import count, listing, quoted
+from evenhand.options import checked_seed
+from evenhand.words.lookup import Lookup
+from evenhand.words.measures.hard import hard
+from evenhand.words.measures.soft import soft
+from evenhand.words.published import Association, Bias, WordSet, chosen, published
+from evenhand.words.result import Debiased, Section
+from evenhand.words.sets import Words, WordSets, case_forms, members, word_list, word_sets
+from evenhand.words.sources import gather
+from evenhand.words.tables import Benchmark, read_benchmarks, several
+from evenhand.words.tasks import verdict
+from evenhand.words.tasks.changes import Change
+from evenhand.words.tasks.direction import Axes
+from evenhand.words.tasks.specific import learn
+from evenhand.words.vectors import Vectors, rows_of, with_matrix
+
+METHODS = ("hard", "soft")
+STRENGTH = 10.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The options, checked and read before any vector is."""
+
+    bias: Bias
+    method: str = "hard"
+    strength: float | None = None
+    equalise: list[list[str]]
+    specific: list[str] | None = None
+    starting: list[str]
+    words: list[str]
+    attributes: list[list[str]]
+    tests: list[Association]
+    benchmarks: list[Benchmark]
+    seed: int
+
+    @property
+    def wanted(self) -> list[str]:
+        cased = members([*self.equalise, self.starting])
+        items = members(item for own in self.benchmarks for item in own.items)
+        sets = [*self.bias.define, *self.attributes, *(test.words for test in self.tests)]
+        lists = [self.specific or [], self.words, items, [word.lower() for word in items]]
+        return members([*sets, *lists, *case_forms(cased)])
+
+
+def debias(
+    vectors: Any,
+    *,
+    method: str = "hard",
+    strength: float | None = None,
+    bias: str | None = None,
+    define: WordSets | None = None,
+    components: int | None = None,
+    equalise: WordSets | None = None,
+    specific: Words | None = None,
+    starting: Words | None = None,
+    words: Words | None = None,
+    attributes: WordSets | None = None,
+    tests: Any = None,
+    similarity: Any = None,
+    analogy: Any = None,
+    limit: int | None = None,
+    random_state: int = 0,
+) -> Debiased:
+    """Remove a bias subspace from vectors, and measure what remains (Bolukbasi et al. 2016).
+
+    The result has the new `vectors`, the `measures` before and after, and `hidden`, which is true
+    if the direct bias has at least halved while the bias can still be found.
+
+    Args:
+        method: "hard" takes the subspace out of neutral words and equalises sets of specific
+            ones. "soft" applies one linear map that trades bias against all inner products.
+        strength: For "soft". By default 10.
+        bias, define, components: As for `direction`.
+        equalise: For "hard", sets whose words should differ only in the subspace. By default the
+            published ones, or your defining sets.
+        specific: All the words that are not neutral. Defining and equalised words never are.
+        starting: In place of `specific`, a list from which to learn them. For gender, by default
+            the published one.
+        words: The words whose bias is reported. By default published professions.
+        attributes: Sets of stereotyped words, for the MAC. By default the published ones.
+        tests: Further association tests, each as `weat` takes it.
+        similarity: One or more tables of word1, word2 and score, to measure quality.
+        analogy: One or more tables of a, b, c and d, likewise.
+        random_state: Seeds the tests of what remains.
+    """
+    if method not in METHODS:
+        raise InputError(f"The method is {quoted(method)}; it can be {listing(METHODS)}.")
+    if method == "soft":
+        strength = STRENGTH if strength is None else strength
+        if not (isinstance(strength, Real) and 0 < float(strength) < math.inf):
+            raise InputError(f"The strength is {strength!r}; it must be a number above 0.")
+    if (strength if method == "hard" else equalise) is not None:
+        raise InputError("Only soft debiasing has a strength, and only hard debiasing equalises.")
+    if specific is not None and starting is not None:
+        raise InputError("Give either all the specific words or a starting list, not both.")
+    kind = Bias.of(bias, define)
+    plan = Plan(
+        bias=kind,
+        method=method,
+        strength=None if strength is None else float(strength),
+        equalise=kind.equalise if equalise is None else word_sets(equalise, "the equality sets"),
+        specific=None if specific is None else word_list(specific, "specific"),
+        starting=kind.starting if starting is None else word_list(starting, "starting"),
+        words=chosen(words, "professions", "words"),
+        attributes=kind.stereotypes if attributes is None else word_sets(attributes, "attributes"),
+        tests=[*tests_of(kind), *own_tests(tests)],
+        benchmarks=read_benchmarks(similarity, analogy),
+        seed=checked_seed(random_state, "The seed"),
+    )
+    if alone := [own for own in plan.equalise if len(own) < 2]:
+        raise InputError(
+            f"An equality set needs two or more words, but one is {listing(alone[0])}."
+        )
+    lookup = gather(vectors, plan.wanted, limit, most=None)
+    if len(lookup.vectors.words) == limit:
+        lookup.notes.add(f"The new vectors hold only the first {count(limit or 0, 'word')}.")
+    section, new = carry_out(lookup, Axes.of(lookup, kind, components), plan)
+    return Debiased(section, lookup, new)
+
+
+def own_tests(tests: Any) -> list[Association]:
+    return [Association.of(test) for test in several(tests)]
+
+
+def tests_of(bias: Bias) -> list[Association]:
+    """The published tests of a bias, and for any but gender, its groups against pleasant words."""
+    tests = [Association.of(name) for name in bias.tests]
+    if bias.name == "gender":
+        return tests
+    valence = [WordSet(name, published(name)) for name in ("pleasant", "unpleasant")]
+    columns = zip(bias.groups, zip(*bias.define, strict=True), strict=True)
+    groups = [WordSet(name, members([words])) for name, words in columns]
+    return tests + [
+        Association(f"{x.name}-{y.name}-pleasant", (x, y, *valence))
+        for x, y in itertools.combinations(groups, 2)
+        if set(x.words).isdisjoint(y.words)
+    ]
+
+
+def carry_out(lookup: Lookup, axes: Axes, plan: Plan) -> tuple[Section, Vectors]:
+    vectors, learned = lookup.vectors, []
+    equalise = _equality_sets(lookup, plan.equalise) if plan.method == "hard" else []
+    if plan.specific is not None:
+        listed = lookup.find(plan.specific, "the specific words")
+    elif plan.starting:
+        grown = learn(lookup, plan.starting)
+        listed, learned = [r["word"] for r in grown], [r["word"] for r in grown if r["learned"]]
+    else:
+        listed = []
+        lookup.notes.add(
+            "Only the defining and equalised words count as specific, so any other word that "
+            "belongs to a group loses that meaning. Name them with --specific or --starting."
+        )
+    spared = members([listed, *case_forms(members([*plan.bias.define, *plan.equalise]))])
+    specific = [word for word in spared if word in vectors]
+    rows, subspace, weight, left = rows_of(vectors, specific), axes.subspace, None, []
+    if plan.strength is None:
+        matrix, left = hard(vectors, subspace, rows, equalise)
+    else:
+        matrix, subspace, weight = soft(vectors, subspace, rows, plan.strength, lookup.notes)
+    if left:
+        lookup.notes.add(f"Left as they were, for no direction would remain: {listing(left)}.")
+    new = with_matrix(vectors, matrix)
+    change = Change(lookup, new, axes, subspace, specific, plan.seed)
+    change.measure(plan.words, plan.tests, plan.attributes, plan.benchmarks)
+    figures = {
+        "method": plan.method,
+        "strength": plan.strength,
+        "weight": weight,
+        "bias": plan.bias.name,
+        "groups": plan.bias.groups,
+        "define": axes.define,
+        "basis": axes.subspace.basis.tolist(),
+        "vocabulary": len(vectors),
+        "specific": specific,
+        "learned": learned,
+        "equalised": equalise,
+        "unchanged": left,
+    }
+    return verdict.section(change, figures), new
+
+
+def _equality_sets(lookup: Lookup, given: Sequence[list[str]]) -> list[list[str]]:
+    """Each in every letter case that the vectors have. A word can be equalised in one set only."""
+    whole = {tuple(own): [*filter(lookup.has, case_forms(own))] for own in given}
+    stand_ins = [forms[0] if forms else list(own) for own, forms in whole.items()]
+    lookup.find_sets(stand_ins, "the equality sets", required=False)
+    sets: dict[frozenset[str], list[str]] = {}
+    taken: set[str] = set()
+    for words in itertools.chain(*whole.values()):
+        if frozenset(words) in sets or len(set(words)) < len(words):
+            continue
+        if taken.isdisjoint(words):
+            sets[frozenset(words)] = words
+            taken.update(words)
+        else:
+            lookup.notes.add(f"Not equalised, as it shares a word with another: {listing(words)}.")
+    return list(sets.values())
