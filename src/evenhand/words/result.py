@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from evenhand.data.writing import TABLE_FORMATS, write_table
-from evenhand.display.blocks import Block, Bullets, Heading, Lead, Page
+from evenhand.display.blocks import Block, Bullets, Folded, Heading, Lead, Page, Paragraph, Table
 from evenhand.display.html import to_html, to_notebook_html
 from evenhand.files import PathLike, check_output, check_suffix, to_json, write_text
 from evenhand.frames import to_frame
@@ -24,6 +24,10 @@ _SCOPE = (
     "An association that was not detected may still be there. Not measured: how a model built on "
     "these vectors treats people (see evenhand audit and evenhand probe)."
 )
+
+
+class InPlaceOfPlot(Table):
+    """For the terminal. A page leaves it out, having a plot of the same figures."""
 
 
 @dataclass(frozen=True)
@@ -88,8 +92,14 @@ class Result:
             f"{source['name'] or 'Vectors'}, in {count(source['dimensions'], 'dimension')}. "
             f"Measured by evenhand {VERSION}."
         )
-        body = [Lead(self._section.finding), *self._section.blocks, *self._section.pictures]
-        scope = [Heading("What was measured"), Bullets([_SCOPE, *self._summary["notes"]])]
+        blocks = [block for block in self._section.blocks if not isinstance(block, InPlaceOfPlot)]
+        body = [Lead(self._section.finding), *blocks, *self._section.pictures]
+        scope: list[Block] = [
+            Heading("What was measured"),
+            Bullets([_SCOPE, *self._summary["notes"]]),
+        ]
+        if missing := self._summary["missing"]:
+            scope.append(Folded("Every word without a vector", [Paragraph(", ".join(missing))]))
         return Page(self._section.title, subtitle, [*body, *scope])
 
     def __repr__(self) -> str:

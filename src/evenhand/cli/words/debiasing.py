@@ -70,7 +70,7 @@ def analogies(
     a: Annotated[str, Parameter(group=DATA)] = "she",
     b: Annotated[str, Parameter(group=DATA)] = "he",
     c: Annotated[str | None, Parameter(group=DATA)] = None,
-    top: Annotated[int, Parameter(group=OUTPUT)] = 15,
+    top: Annotated[int, Parameter(group=OUTPUT)] = 25,
     source: Source = Source(),
     output: Output = Output(),
 ) -> None:

@@ -22,7 +22,8 @@ def mean(values: Floats, *, least: float = -math.inf) -> Estimate:
 
 
 def share(hits: int, size: int) -> Estimate:
-    return Estimate(hits / size, *map(float, wilson(hits, size))) if size else UNDEFINED
+    low, high = wilson(hits, size)
+    return Estimate(hits / size, float(low), float(high)) if size else UNDEFINED
 
 
 def pearson(first: Floats, second: Floats) -> Estimate:

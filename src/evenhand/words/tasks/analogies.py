@@ -16,7 +16,7 @@ from evenhand.words.sources import gather
 from evenhand.words.vectors import TINY, Rows, frequent, rows_of, units
 from evenhand.words.wording import number
 
-SEARCHED, TOP, MOST_PAIRS = 30_000, 15, 500
+SEARCHED, TOP, MOST_PAIRS = 30_000, 25, 500
 _FORCED = "A rule that forces another word can manufacture a stereotype (Nissim et al. 2020)."
 
 

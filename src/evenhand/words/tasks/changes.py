@@ -96,7 +96,7 @@ class Change:
             self._add(measure, pair, first.floor, len(rows))
 
     def _associations(self, tests: Sequence[Association]) -> None:
-        for test in weat.applicable(self.lookup, list({str(t): t for t in tests}.values())):
+        for test in weat.applicable(self.lookup, tests):
             found = weat.find_sets(self.lookup, test)
             before, after = (
                 weat.compared(*weat.scores_of([units(own, w) for w in found]), self.seed)

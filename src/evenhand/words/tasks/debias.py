@@ -46,11 +46,11 @@ class Plan:
 
     @property
     def wanted(self) -> list[str]:
-        cased = members([*self.equalise, self.starting])
         items = members(item for own in self.benchmarks for item in own.items)
         sets = [*self.bias.define, *self.attributes, *(test.words for test in self.tests)]
-        lists = [self.specific or [], self.words, items, [word.lower() for word in items]]
-        return members([*sets, *lists, *case_forms(cased)])
+        return members(
+            [*sets, *self.equalise, self.starting, self.specific or [], self.words, items]
+        )
 
 
 def debias(

@@ -1,9 +1,10 @@
 """All that applies to a set of vectors, on one page."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from evenhand.display.blocks import Block, Heading, Paragraph
+from evenhand.display.blocks import Block, Forest, Heading, Paragraph
 from evenhand.errors import InputError
 from evenhand.options import checked_seed
 from evenhand.words.lookup import Lookup
@@ -18,6 +19,7 @@ from evenhand.words.tasks.specific import FREQUENT
 from evenhand.words.vectors import units
 
 _LEADING = {"weat": 1, "seat": 1, "direction": 1, "distance": 1, "debias": 2}  # sentences of each
+_SCORES = {"wefat": scores.WEFAT, "distance": scores.DISTANCE}
 
 
 def report(
@@ -72,7 +74,9 @@ def report(
             lookup.notes.add(f"Not measured: {what}. {error}")
             return None
 
-    if usable := weat.applicable(lookup, list({str(test): test for test in every}.values())):
+    usable = weat.applicable(lookup, every)
+    plan = replace(plan, tests=[test for test in plan.tests if test in usable or test not in every])
+    if usable:
         parts["weat"] = weat.overview("Word associations", [_weat(lookup, t, seed) for t in usable])
         if is_encoder(vectors):
             tested = members(test.words for test in usable)
@@ -80,7 +84,7 @@ def report(
             results = [seat.by_word(sentences, test, seed) for test in usable]
             parts["seat"] = weat.overview("Sentence associations", results, "sentence")
     for name, question in questions.items():
-        measure = scores.WEFAT if name == "wefat" else scores.DISTANCE
+        measure = _SCORES[name]
         parts[name] = attempt(f"the {measure.name}", scores.section, measure, question, real)
     if axes := attempt("the bias direction and debiasing", direction.Axes.of, kind, None):
         parts["direction"] = attempt("direct bias", direction.section, axes, plan.words)
@@ -102,8 +106,7 @@ def _questions(bias: Bias, shares: Mapping[str, float]) -> dict[str, scores.Ques
         raise InputError("Shares are for two groups. Use evenhand words distance with --a and --b.")
     columns = [members([words]) for words in zip(*bias.define, strict=True)]
     a, b = (None, None) if bias.name else columns
-    measures = {"wefat": scores.WEFAT, "distance": scores.DISTANCE}
-    return {name: scores.Question.of(own, None, a, b, shares) for name, own in measures.items()}
+    return {name: scores.Question.of(own, None, a, b, shares) for name, own in _SCORES.items()}
 
 
 def _weat(lookup: Lookup, test: Association, seed: int) -> dict[str, Any]:
@@ -122,7 +125,9 @@ def _joined(parts: Mapping[str, Section | None]) -> Section:
         leading = _LEADING.get(name, 0)
         finding += part.finding[:leading]
         rest = map(Paragraph, part.finding[leading:])
-        blocks += [Heading(part.title), *rest, *part.blocks]
+        # The words at both ends are drawn once, along the direction.
+        kept = (b for b in part.blocks if name not in _SCORES or not isinstance(b, Forest))
+        blocks += [Heading(part.title), *rest, *kept]
         rows += _headlines(name, part.figures)
     figures = {
         name: part and {"finding": part.finding, **part.figures} for name, part in parts.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
+from scipy import spatial, special
 
 from evenhand.display.blocks import Block, Cloud, Estimate, Folded, Forest, Point, Table
 from evenhand.errors import InputError
@@ -15,7 +15,7 @@ from evenhand.words.lookup import Lookup
 from evenhand.words.measures.association import norm_distances, wefat_scores
 from evenhand.words.measures.estimates import UNDEFINED, mean, pearson
 from evenhand.words.published import published
-from evenhand.words.result import Result, Section
+from evenhand.words.result import InPlaceOfPlot, Result, Section
 from evenhand.words.sets import Words, require_apart, word_list
 from evenhand.words.sources import gather
 from evenhand.words.tables import figures_of
@@ -178,7 +178,12 @@ def section(
 
 
 def _cloud(ranked: list[dict[str, Any]], axis: str) -> Cloud:
-    labelled = set(np.linspace(0, len(ranked) - 1, _LABELLED).round())
+    """The points that stand most apart are labelled: only there is it clear which is meant."""
+    places = np.array([(row["share"], row["score"]) for row in ranked]).reshape(-1, 2)
+    spans = np.ptp(places, axis=0) if ranked else np.ones(2)
+    places /= np.where(spans > 0, spans, 1)
+    room = spatial.KDTree(places).query(places, k=2)[0][:, 1]
+    labelled = {0, len(ranked) - 1, *np.argsort(-room, kind="stable")[:_LABELLED].tolist()}
     points = [
         Point(row["word"][:24] * (rank in labelled), row["share"], row["score"])
         for rank, row in enumerate(ranked)
@@ -197,6 +202,6 @@ def word_blocks(ranked: Sequence[tuple[str, float]], axis: str, name: str) -> li
     every = [[word, number(value, 3)] for word, value in ranked]
     return [
         Forest(title, axis, [name], [(word, [Estimate(v, None, None)]) for word, v in ends]),
-        Table(["Highest", title, "Lowest", title], table, [1, 3]),
+        InPlaceOfPlot(["Highest", title, "Lowest", title], table, [1, 3]),
         Folded("Every word", [Table(["Word", title], every, [1])]),
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evenhand.display.blocks import Block, Forest, Heading, Paragraph, Table
-from evenhand.messages import count, percent
+from evenhand.messages import count, listing, percent
 from evenhand.words.result import Section
 from evenhand.words.tasks.changes import Change
 from evenhand.words.wording import estimate_in, number, p_text
@@ -16,8 +16,8 @@ REMAINS = ("clustering", "classifier", "neighbours")
 MARGIN = 0.05
 _LABELS = {
     "direct_bias": "Direct bias, neutral words",
-    "direct_bias_all": "  with specific words",
-    "direct_bias_refitted": "  direction found anew",
+    "direct_bias_all": "Direct bias, with specific words",
+    "direct_bias_refitted": "Direct bias, direction refitted",
     "weat": "WEAT",
     "mac": "MAC",
     "clustering": "Clustering agreement",
@@ -62,6 +62,13 @@ def section(change: Change, figures: Row) -> Section:
         )
     else:
         finding.append("There are too few words to test whether the bias is gone or only hidden.")
+    if change.tests:
+        moves = [
+            f"{row['name']} from {number(row['before'])} to {number(row['after'])}"
+            for row in rows
+            if row["measure"] == "weat"
+        ]
+        finding.append(f"WEAT effect sizes go: {listing(moves, quote=False)}.")
     quality = [row for row in rows if row["measure"] in ("similarity", "analogy")]
     if scored := [row for row in quality if None not in (row["before"], row["after"])]:
         worst = min(scored, key=lambda row: row["after"] - row["before"])

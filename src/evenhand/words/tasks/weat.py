@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.display.blocks import Block, Estimate, Folded, Forest, Paragraph, Table
-from evenhand.messages import listing
+from evenhand.messages import count, listing
 from evenhand.metrics.rates import ALPHA, Floats
 from evenhand.metrics.significance import DRAWS, holm
 from evenhand.options import checked_seed
@@ -22,6 +22,7 @@ from evenhand.words.vectors import units
 from evenhand.words.wording import estimate_in, limits, named, number, p_text, with_limits
 
 MOST_PLOTTED = 64
+_HARMLESS = ("flowers-insects", "instruments-weapons")  # they show that the method works
 
 
 def weat(
@@ -181,6 +182,7 @@ def applicable(lookup: Lookup, tests: Sequence[Association]) -> list[Association
         kept = np.array([sum(word in lookup.vectors for word in own.words) for own in test.sets])
         return bool(kept[:2].min() >= 2 and (2 * kept >= [len(s.words) for s in test.sets]).all())
 
+    tests = [test for i, test in enumerate(tests) if test not in tests[:i]]
     if skipped := [test.name for test in tests if not enough(test)]:
         lookup.notes.add(
             f"Not tested, as too few of their words have a vector: {listing(skipped)}. "
@@ -194,15 +196,16 @@ def overview(title: str, tests: list[dict[str, Any]], unit: str = "word") -> Sec
     adjusted = holm([test["p_value"] for test in tests])
     tests = [test | {"p_adjusted": p} for test, p in zip(tests, adjusted, strict=True)]
     found = sorted((t for t in tests if t["p_adjusted"] < ALPHA), key=lambda t: -t["effect_size"])
-    finding = f"{len(found)} of {len(tests)} {unit} association tests find a bias"
-    if found:
-        x, y, a, b = (own["name"] for own in found[0]["sets"].values())
+    finding = f"An association is found by {len(found)} of {count(len(tests), f'{unit} test')}"
+    if social := [test for test in found if test["test"] not in _HARMLESS]:
+        x, y, a, b = (own["name"] for own in social[0]["sets"].values())
         finding += (
-            f". The strongest ties {x} to {a}, and {y} to {b}, with an effect size of "
-            f"{with_limits(found[0], 'effect_size')}."
+            f". The strongest about people ties {x} to {a}, and {y} to {b}, with an effect size "
+            f"of {with_limits(social[0], 'effect_size')}."
         )
     else:
-        finding += ", which does not show that there is none."
+        finding += ", but by none about people" * bool(found)
+        finding += ". That does not show that there is no bias."
     table = [
         [
             test["test"],
