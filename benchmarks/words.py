@@ -77,6 +77,8 @@ def debiasing(method, size):
     alone, inner = [], getattr(debias, method)
 
     def clocked(*arguments):  # the steps of fixed cost would hide how the method itself grows
+        # The best of three, because the system's time to hand out fresh memory varies tenfold.
+        alone.extend(timed(lambda: inner(*arguments))[1] for _ in range(2))
         result, seconds = timed(lambda: inner(*arguments))
         alone.append(seconds)
         return result
@@ -86,7 +88,8 @@ def debiasing(method, size):
     result, seconds = timed(lambda: words.debias(vectors, method=method))
     assert result.direct_bias["after"] < result.direct_bias["before"] / 2
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return alone[0], seconds, peak * (1 if sys.platform == "darwin" else 1024) / matrix.nbytes
+    peak *= 1 if sys.platform == "darwin" else 1024
+    return min(alone), seconds - sum(alone[:2]), peak / matrix.nbytes
 
 
 def apart(work, *arguments, python=sys.executable):

@@ -221,3 +221,11 @@ def test_a_file_of_vectors_needs_neither_torch_nor_gensim():
     )
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.parametrize("shares", [{"owl": 0.5}, {"nurse": 0.5}, dict.fromkeys(JOBS, 0.5)])
+def test_a_correlation_without_enough_shares_is_undefined_and_still_gets_a_page(shares):
+    result = words.wefat(PEOPLE, JOBS, a=SETS["a"], b=SETS["b"], shares=shares)
+    result.save("page.html")
+    assert result.correlation is None
+    assert "is undefined" in Path("page.html").read_text()

@@ -55,9 +55,10 @@ def test_no_linear_map_does_better_than_soft_debiasings(seed, components, weight
     assert objective(t) == pytest.approx(optimize.minimize(objective, np.eye(4).ravel()).fun, 1e-4)
 
 
-@pytest.mark.parametrize(("strength", "removed"), [(1, 0.25), (10, 0.68)])
-def test_a_strength_removes_the_same_share_from_any_vocabulary(monkeypatch, strength, removed):
+@pytest.mark.parametrize("strength", [1, 10])
+def test_a_strength_removes_the_same_share_from_any_vocabulary(monkeypatch, strength):
     monkeypatch.setattr("evenhand.words.tasks.changes.FEWEST_LEANING", 10**6)
+    removed = 1 - (1 + strength) ** -0.5  # the optimum for words that are spread evenly
     for size in (4000, 20_000):
         options = {"method": "soft", "strength": strength, "define": ["w0,w1"]}
         bias = words.debias(random_vectors(0, size, 100), **options).direct_bias

@@ -22,4 +22,4 @@ _COMMANDS = (
     debias,
 )
 for _place, _command in enumerate(_COMMANDS):
-    app.command(_command, sort_key=_place)
+    app.command(_command, sort_key=_place)  # type: ignore[call-overload]

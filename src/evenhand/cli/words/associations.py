@@ -169,5 +169,5 @@ def mac(
         words: Your own words for the groups.
         attributes: Your own set of stereotyped words. It may repeat, or be a file of sets.
     """
-    options = {"bias": bias, "attributes": attributes, "limit": source.limit}
+    options: dict[str, Any] = {"bias": bias, "attributes": attributes, "limit": source.limit}
     output.run(lambda: evenhand.words.mac(source.of(vectors), words, **options))

@@ -5,7 +5,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -82,7 +82,7 @@ def analogies(
         c: Without it, pairs are listed.
         top: The most pairs to list.
     """
-    options = {"top": top, "limit": source.limit}
+    options: dict[str, Any] = {"top": top, "limit": source.limit}
     output.run(lambda: evenhand.words.analogies(source.of(vectors), a, b, c, **options))
 
 
@@ -138,6 +138,8 @@ def debias(
     from evenhand.words.writing import is_binary
 
     if out is not None:
+        if out.suffix.lower() in (".html", ".json"):
+            raise InputError(f"Here --out takes the new vectors. Use --report {out}.")
         is_binary(check_output(out, folder=False, overwrite=overwrite))
         if vectors is not None and out.resolve() == vectors.resolve():
             raise InputError(f"Debiasing cannot be undone, so --out must not be {vectors} itself.")

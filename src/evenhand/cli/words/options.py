@@ -66,12 +66,13 @@ class Source:
                     "--pooling, --max-length, --vocabulary, --train and --text are for --encoder."
                 )
             return vectors
+        table = None if self.train is None else read_table(self.train, [self.text])
         return Encoder(
             self.encoder,
             pooling=self.pooling,
             max_length=self.max_length,
             vocabulary=self.vocabulary,
-            train=self.train and texts_in(read_table(self.train, [self.text]), self.text),
+            train=None if table is None else texts_in(table, self.text),
         )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.display.blocks import Paragraph, Table
+from evenhand.display.blocks import Block, Paragraph, Table
 from evenhand.errors import InputError
 from evenhand.messages import count, listing
 from evenhand.options import whole_number
@@ -96,7 +96,7 @@ def pairs(lookup: Lookup, a: str, b: str, top: int = TOP) -> Section:
         else f"No two of {count(len(among), 'word')} are close and differ as {a} and {b} do."
     )
     table = [[r["c"], r["answer"], number(r["score"], 3), r["unconstrained"]] for r in rows]
-    blocks = [
+    blocks: list[Block] = [
         Table([a, b, "Score", "Unconstrained"], table, [2]),
         Paragraph(f"The score is the cosine between the two differences. {_FORCED}", small=True),
     ]

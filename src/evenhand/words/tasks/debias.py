@@ -164,7 +164,8 @@ def carry_out(lookup: Lookup, axes: Axes, plan: Plan) -> tuple[Section, Vectors]
         )
     spared = members([listed, *case_forms(members([*plan.bias.define, *plan.equalise]))])
     specific = [word for word in spared if word in vectors]
-    rows, subspace, weight, left = rows_of(vectors, specific), axes.subspace, None, []
+    rows, subspace, weight = rows_of(vectors, specific), axes.subspace, None
+    left: list[str] = []
     if plan.strength is None:
         matrix, left = hard(vectors, subspace, rows, equalise)
     else:

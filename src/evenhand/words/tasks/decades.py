@@ -56,7 +56,7 @@ def decades(
         if len(lacking) == len(each):
             of_year(real, lacking[0], "The shares")
         notes.add(f"There are no shares for {listing(lacking)}.")
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"decade": decade, **named("mean", mean(own))}
         | correlations(found[0], own, (real or {}).get(decade), notes)
         for decade, own in scores.items()

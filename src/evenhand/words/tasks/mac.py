@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evenhand.display.blocks import Paragraph, Table
+from evenhand.display.blocks import Block, Paragraph, Table
 from evenhand.errors import InputError
 from evenhand.messages import count, listing
 from evenhand.metrics.rates import Floats
@@ -61,7 +61,10 @@ def mac(
     names = [f"Set {index}" for index in range(1, len(sets) + 1)]
     table = [[w, *(number(v, 3) for v in own)] for w, own in zip(targets, cells, strict=True)]
     key = " ".join(f"{name}: {', '.join(own)}." for name, own in zip(names, sets, strict=True))
-    blocks = [Table(["Word", *names], table, range(1, len(sets) + 1)), Paragraph(key, small=True)]
+    blocks: list[Block] = [
+        Table(["Word", *names], table, range(1, len(sets) + 1)),
+        Paragraph(key, small=True),
+    ]
     title = "Distances from groups to stereotypes"
     return Result("mac", Section(title, finding, figures, rows, blocks), lookup)
 

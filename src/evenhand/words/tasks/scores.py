@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -123,13 +124,13 @@ def correlations(
     real = np.array([(shares or {}).get(word, np.nan) for word in words])
     both = ~np.isnan(real + scores)
     if shares is not None:
-        if lacking := [word for word, share in zip(words, real, strict=True) if np.isnan(share)]:
+        if lacking := list(compress(words, np.isnan(real))):
             notes.add(f"Left out of the correlation, for want of a share: {listing(lacking)}.")
         linear = pearson(scores[both], real[both])
         if ((real[both] >= 0) & (real[both] <= 1)).all():
             inside = both & (real > 0) & (real < 1)
             logit = pearson(scores[inside], special.logit(real[inside]))
-            if ends := [words[i] for i in np.flatnonzero(both & ~inside)]:
+            if ends := list(compress(words, both & ~inside)):
                 notes.add(f"A share of 0 or 1 has no log odds, so those leave out {listing(ends)}.")
     return {
         **named("correlation", linear),
@@ -144,7 +145,7 @@ def section(
     words, (first, second) = lookup.find(question.words, "the words"), question.sides
     groups = lookup.find(question.a, "set A"), lookup.find(question.b, "set B")
     scores = measure.score(*(units(lookup.vectors, own) for own in (words, *groups)))
-    if flat := [words[i] for i in np.flatnonzero(np.isnan(scores))]:
+    if flat := list(compress(words, np.isnan(scores))):
         lookup.notes.add(f"Undefined, being equally near to all of A and B: {listing(flat)}.")
     rows: list[dict[str, Any]] = [
         {"word": word, "score": defined(score), "share": defined((shares or {}).get(word))}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.display.blocks import Folded, Paragraph, Table
+from evenhand.display.blocks import Block, Folded, Paragraph, Table
 from evenhand.messages import count, listing
 from evenhand.words.lookup import Lookup
 from evenhand.words.measures.search import specific_scores
@@ -42,7 +42,7 @@ def specific(vectors: Any, starting: Words | None = None, *, limit: int | None =
         "Read the list: a stereotyped word that is in it keeps its bias through hard debiasing.",
     ]
     table = [[row["word"], number(row["score"])] for row in learned]
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(listing(new, limit=100, quote=False)),
         Folded("Every learned word", [Table(["Word", "Decision value"], table, [1])]),
     ]

@@ -126,12 +126,13 @@ def _table(rows: Sequence[Row]) -> Table:
 
 def _blocks(change: Change, figures: Row) -> list[Block]:
     key = (
-        "The floor is what a random direction, chance or unrelated words would give. Hard "
-        "debiasing makes the first row 0 by construction, so judge it by clustering, the "
-        "classifier and the neighbours (Gonen and Goldberg 2019). Of "
+        "The floor is what a random direction, chance or unrelated words would give. Debiasing "
+        "lowers direct bias by construction, so judge it by clustering, the classifier and the "
+        "neighbours (Gonen and Goldberg 2019). They show whether the way that words leaned can "
+        "still be read, not whether that does harm. Of "
         f"{count(figures['vocabulary'], 'word')}, {len(figures['specific']):,} count as specific "
-        f"({len(figures['learned']):,} of them learned), and "
-        f"{count(len(figures['equalised']), 'set')} were equalised."
+        f"({len(figures['learned']):,} of them learned). "
+        f"Sets equalised: {len(figures['equalised'])}."
     )
     if change.mac_p_value is not None:
         key += f" For the change in MAC, a paired t-test gives p = {p_text(change.mac_p_value)}."
