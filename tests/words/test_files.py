@@ -105,6 +105,7 @@ def test_a_test_keeps_only_its_own_words_in_memory():
         (b"a 1 2\nb x 4\n", r"Line 2 of t \('b'\) ends in 1 number"),
         (b"a 1 2\nb nan 4\n", "'b' holds NaN"),
         (b"a 1 2\nb 1e99 4\n", "'b' holds NaN, infinity"),
+        (b"a 1 2\rb 3 4\r", "carriage return"),
         (b"a,1,2\n", "Line 1 of t is not a word and numbers"),
         (b"2 2\na " + bytes(8) + b"b " + bytes(7), "promises 2 words, and the file holds 1"),
         (b"999999999999 2\na 1 2\n", "promises 999,999,999,999 words"),

@@ -151,6 +151,11 @@ class _Reader:
                 token, _, numbers = line.partition(b" ")
             else:
                 token, *fields = line.rsplit(None, self.width)
+                if b"\r" in token:
+                    raise InputError(
+                        f"Line {number:,} of {self.path} holds a carriage return. Save the file "
+                        "with Unix or Windows line ends."
+                    )
                 # A word may hold spaces. But if it ends in a number, the row is too wide.
                 if _width(line) != self.width:
                     raise self._wrong_row(line, number)
