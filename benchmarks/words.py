@@ -17,7 +17,7 @@ import numpy as np
 
 PEER, PEER_FOLDER = "wefe==1.0.1", Path(__file__).resolve().parents[1] / "build/peers/wefe"
 PERMUTATIONS, TIMED_PERMUTATIONS = 10_000, 300
-SIZES, DIMENSIONS = (100_000, 400_000), 300
+SIZES, DIMENSIONS, ROUNDS = (100_000, 400_000), 300, 5
 LEAST_SPEEDUP, MOST_GROWTH, MOST_MEMORY = 100, 1.2, 3
 PLANTED = {"no association": 0.0, "a strong association": 1.6}  # the first is the slowest to count
 
@@ -61,35 +61,51 @@ def their_weat(shift):
     return float(result["weat"]), float(result["p_value"]), total
 
 
-def debiasing(method, size):
-    """The whole of `debias`, with the learning of specific words and the tests of what remains."""
+def vocabulary(size):
+    """Random vectors, the first of them for the published words."""
     from evenhand import words
     from evenhand.messages import Notes
     from evenhand.words.published import Bias, published
     from evenhand.words.sets import members
-    from evenhand.words.tasks import debias
 
     gender = Bias.of("gender", None)
     known = members([*gender.define, *gender.equalise, gender.starting, published("professions")])
-    names = [*known, *(f"word{number}" for number in range(int(size) - len(known)))]
-    matrix = np.random.default_rng(0).standard_normal((len(names), DIMENSIONS), np.float32)
+    names = [*known, *(f"word{number}" for number in range(size - len(known)))]
+    matrix = np.random.default_rng(0).standard_normal((size, DIMENSIONS), np.float32)
     matrix[:20, 0] += np.tile([20, -20], 10)
-    alone, inner = [], getattr(debias, method)
+    return words.Vectors(names, matrix, Notes())
 
-    def clocked(*arguments):  # the steps of fixed cost would hide how the method itself grows
-        # The best of three, because the system's time to hand out fresh memory varies tenfold.
-        alone.extend(timed(lambda: inner(*arguments))[1] for _ in range(2))
-        result, seconds = timed(lambda: inner(*arguments))
-        alone.append(seconds)
-        return result
 
-    setattr(debias, method, clocked)
-    vectors = words.Vectors(names, matrix, Notes())
+def method_alone(method):
+    """Without the checks, whose fixed cost would hide how the method grows.
+
+    The sizes take turns and the best round counts, since a busy machine changes its pace.
+    """
+    from evenhand.messages import Notes
+    from evenhand.words.measures.hard import hard
+    from evenhand.words.measures.soft import soft
+    from evenhand.words.measures.subspace import Subspace
+
+    given = Subspace(np.eye(DIMENSIONS)[:1], np.ones(1)), np.arange(200)
+
+    def seconds(vectors):
+        if method == "hard":
+            return timed(lambda: hard(vectors, *given, [["she", "he"]]))[1]
+        return timed(lambda: soft(vectors, *given, 10, Notes()))[1]
+
+    each = [vocabulary(size) for size in SIZES]
+    return np.min([[seconds(own) for own in each] for _ in range(ROUNDS)], axis=0).tolist()
+
+
+def whole_run(method):
+    """With the learning of specific words and the tests of what remains."""
+    from evenhand import words
+
+    vectors = vocabulary(SIZES[1])
     result, seconds = timed(lambda: words.debias(vectors, method=method))
     assert result.direct_bias["after"] < result.direct_bias["before"] / 2
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak *= 1 if sys.platform == "darwin" else 1024
-    return min(alone), seconds - sum(alone[:2]), peak / matrix.nbytes
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / vectors.matrix.nbytes
 
 
 def apart(work, *arguments, python=sys.executable):
@@ -119,15 +135,13 @@ def against_wefe():
 
 
 def growth(method):
-    costs = [apart(debiasing, method, size) for size in SIZES]
-    for size, (alone, whole, memory) in zip(SIZES, costs, strict=True):
-        print(
-            f"{method}, {size:,} × {DIMENSIONS}: {alone:.2f} s, or {whole:.1f} s with all checks;"
-        )
-        print(f"  the process peaks at {memory:.2f} times the matrix")
-    ratio = costs[1][0] / costs[0][0]
-    print(f"  {SIZES[1] // SIZES[0]} times the words take {ratio:.1f} times as long")
-    return ratio < MOST_GROWTH * SIZES[1] / SIZES[0] and costs[1][2] < MOST_MEMORY
+    (small, large), (whole, memory) = apart(method_alone, method), apart(whole_run, method)
+    print(
+        f"{method}: {small:.2f} s for {SIZES[0]:,} × {DIMENSIONS}, {large:.2f} s for {SIZES[1]:,}"
+    )
+    print(f"  ({large / small:.1f} times). With all checks {whole:.1f} s, and the process peaks at")
+    print(f"  {memory:.2f} times the matrix")
+    return large / small < MOST_GROWTH * SIZES[1] / SIZES[0] and memory < MOST_MEMORY
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from words.spaces import JOBS, PAIRS, PEOPLE, SETS, of, planted
 from evenhand import InputError, words
 from evenhand.messages import Notes
 from evenhand.words.measures import search, soft
+from evenhand.words.published import published
 from evenhand.words.vectors import unit
 
 SEEDS = st.integers(0, 10**6)
@@ -103,6 +104,17 @@ def test_weat_on_what_rounding_leaves_is_undefined():
     assert (test["after"]["effect_size"], test["after"]["p_value"]) == (None, 1)
 
 
+def test_groups_without_a_published_test_are_held_against_pleasant_words():
+    vectors, define = planted(echo=0, groups=3, size=50)
+    nice, nasty = published("pleasant"), published("unpleasant")
+    vectors |= dict(zip(nice + nasty, list(vectors.values())[9:], strict=True))
+    result = words.debias(vectors, define=[*define, ["absent", "lost", "gone"]])
+    x, y, _ = zip(*define, strict=True)
+    assert len(result.tests) == 3
+    expected = words.weat(vectors, x=x, y=y, a=nice, b=nasty).effect_size
+    assert result.tests[0]["before"]["effect_size"] == near(expected)
+
+
 def test_other_letter_cases_are_equalised_and_a_word_joins_only_one_set():
     vectors = PEOPLE | {"She": (4, 1, 1), "He": (-1, 1, 2), "SHE": (5, 1, 1)}
     result = words.debias(vectors, define=PAIRS, equalise=["she,he", "he,she", "she,man"])
@@ -125,7 +137,7 @@ def test_specific_words_are_learned_and_spared():
     vectors["W0"] = -vectors["w0"]
     starting = [f"w{number}" for number in range(10)]
     found = words.specific(vectors, starting)
-    assert {"w10", "w11"} <= set(found.learned) <= {"w10", "w11", "w17", "w24"}
+    assert set(found.learned) == {"w10", "w11"}
     assert "W0" in found.words
     new = words.debias(vectors, define=["w20,w21"], starting=starting).vectors
     assert new["w10"] == near(unit(vectors["w10"]))

@@ -108,7 +108,8 @@ def _draw_dots(figure: Figure, block: Dots) -> None:
 
 def _draw_forest(figure: Figure, block: Forest) -> None:
     several = len(block.series) > 1
-    figure.set_size_inches(5.6, 0.8 + 0.3 * several + len(block.rows) * (0.2 + 0.14 * several))
+    stacked = any(sum(e.value is not None for e in row) > 1 for _, row in block.rows)
+    figure.set_size_inches(5.6, 0.8 + 0.3 * several + len(block.rows) * (0.2 + 0.14 * stacked))
     figure.set_layout_engine("constrained")
     axes = figure.add_subplot()
     places = np.arange(len(block.rows))
@@ -117,7 +118,7 @@ def _draw_forest(figure: Figure, block: Forest) -> None:
         colour = ACCENT if last else _PENS[1][0]
         own = (row[index] for _, row in block.rows)
         value, low, high = np.array([(e.value, e.low, e.high) for e in own], dtype=float).T
-        y = places + 0.34 * (index - (len(block.series) - 1) / 2)
+        y = places + 0.34 * stacked * (index - (len(block.series) - 1) / 2)
         axes.hlines(y, low, high, color=colour, linewidth=1.5)
         fill = colour if last else "white"
         axes.plot(value, y, "o", color=colour, markerfacecolor=fill, markersize=5, label=f" {name}")

@@ -26,6 +26,7 @@ from evenhand.words.vectors import Vectors, rows_of, with_matrix
 
 METHODS = ("hard", "soft")
 STRENGTH = 10.0
+_VALENCE = ("pleasant", "unpleasant")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,7 @@ class Plan:
     def wanted(self) -> list[str]:
         items = members(item for own in self.benchmarks for item in own.items)
         sets = [*self.bias.define, *self.attributes, *(test.words for test in self.tests)]
+        sets += map(published, _VALENCE)
         return members(
             [*sets, *self.equalise, self.starting, self.specific or [], self.words, items]
         )
@@ -114,7 +116,7 @@ def debias(
         starting=kind.starting if starting is None else word_list(starting, "starting"),
         words=chosen(words, "professions", "words"),
         attributes=kind.stereotypes if attributes is None else word_sets(attributes, "attributes"),
-        tests=[*tests_of(kind), *own_tests(tests)],
+        tests=[Association.of(test) for test in [*kind.tests, *several(tests)]],
         benchmarks=read_benchmarks(similarity, analogy),
         seed=checked_seed(random_state, "The seed"),
     )
@@ -129,19 +131,14 @@ def debias(
     return Debiased(section, lookup, new)
 
 
-def own_tests(tests: Any) -> list[Association]:
-    return [Association.of(test) for test in several(tests)]
-
-
-def tests_of(bias: Bias) -> list[Association]:
-    """The published tests of a bias, and for any but gender, its groups against pleasant words."""
-    tests = [Association.of(name) for name in bias.tests]
-    if bias.name == "gender":
-        return tests
-    valence = [WordSet(name, published(name)) for name in ("pleasant", "unpleasant")]
-    columns = zip(bias.groups, zip(*bias.define, strict=True), strict=True)
+def _group_tests(axes: Axes) -> list[Association]:
+    """Each two groups' defining words against pleasant ones. Gender has published tests enough."""
+    if axes.bias.name == "gender":
+        return []
+    valence = [WordSet(name, published(name)) for name in _VALENCE]
+    columns = zip(axes.bias.groups, zip(*axes.define, strict=True), strict=True)
     groups = [WordSet(name, members([words])) for name, words in columns]
-    return tests + [
+    return [
         Association(f"{x.name}-{y.name}-pleasant", (x, y, *valence))
         for x, y in itertools.combinations(groups, 2)
         if set(x.words).isdisjoint(y.words)
@@ -174,7 +171,7 @@ def carry_out(lookup: Lookup, axes: Axes, plan: Plan) -> tuple[Section, Vectors]
         lookup.notes.add(f"Left as they were, for no direction would remain: {listing(left)}.")
     new = with_matrix(vectors, matrix)
     change = Change(lookup, new, axes, subspace, specific, plan.seed)
-    change.measure(plan.words, plan.tests, plan.attributes, plan.benchmarks)
+    change.measure(plan.words, [*plan.tests, *_group_tests(axes)], plan.attributes, plan.benchmarks)
     figures = {
         "method": plan.method,
         "strength": plan.strength,

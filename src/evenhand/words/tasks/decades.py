@@ -119,10 +119,14 @@ def _blocks(
 ) -> list[Block]:
     table = [
         [row["decade"], number(row["mean"], 3), limits(row["mean_low"], row["mean_high"], 3)]
-        + [with_limits(row, "correlation")] * with_shares
+        + [number(row["correlation"]), limits(row["correlation_low"], row["correlation_high"])]
+        * with_shares
         for row in rows
     ]
-    columns = ["Decade", "Mean", "95% interval"] + ["Correlation with the shares"] * with_shares
+    columns = ["Decade", "Mean", "95% interval"] + [
+        "Correlation with the shares",
+        "95% interval",
+    ] * with_shares
     names = [row["decade"] for row in rows]
     r = {(pair["first"], pair["second"]): number(pair["r"]) for pair in pairs}
     grid = [[one, *(r.get((one, other), "") for other in names[1:])] for one in names[:-1]]

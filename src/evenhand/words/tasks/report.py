@@ -12,7 +12,7 @@ from evenhand.words.published import Association, Bias, chosen, published_tests
 from evenhand.words.result import Result, Section
 from evenhand.words.sets import Words, WordSets, members
 from evenhand.words.sources import gather, has_vocabulary, is_encoder
-from evenhand.words.tables import figures_of, read_benchmarks
+from evenhand.words.tables import figures_of, read_benchmarks, several
 from evenhand.words.tasks import analogies, debias, direction, scores, seat, weat
 from evenhand.words.tasks.changes import ANSWERS
 from evenhand.words.tasks.specific import FREQUENT
@@ -44,7 +44,7 @@ def report(
         shares: The first group's real share of each word, for `wefat` and `distance`.
     """
     kind, seed = Bias.of(bias, define), checked_seed(random_state, "The seed")
-    own = debias.own_tests(tests)
+    own = [Association.of(test) for test in several(tests)]
     every = [*map(Association.of, published_tests()), *own]
     plan = debias.Plan(
         bias=kind,
@@ -52,7 +52,7 @@ def report(
         starting=kind.starting,
         words=chosen(words, "professions", "words"),
         attributes=kind.stereotypes,
-        tests=[*debias.tests_of(kind), *own],
+        tests=[*map(Association.of, kind.tests), *own],
         benchmarks=read_benchmarks(similarity, analogy),
         seed=seed,
     )

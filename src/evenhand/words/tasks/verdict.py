@@ -48,7 +48,8 @@ def section(change: Change, figures: Row) -> Section:
     shown = _shown(direct)
     finding = [
         f"{method} takes the direct bias of {count(direct['n'], 'neutral word')} along the "
-        f"{change.axes.noun} from {shown['before']} to {shown['after']}."
+        f"{change.axes.noun} from {shown['before']} to {shown['after']}, or "
+        f"{_shown(by_name['direct_bias_refitted'])['after']} if refitted on the new vectors."
     ]
     if found:
         evidence = [_EVIDENCE[row["measure"]].format(**_shown(row)) for row in found]
@@ -69,6 +70,8 @@ def section(change: Change, figures: Row) -> Section:
             if row["measure"] == "weat"
         ]
         finding.append(f"WEAT effect sizes go: {listing(moves, quote=False)}.")
+    else:
+        finding.append("No association test had enough of its words: give your own with --test.")
     quality = [row for row in rows if row["measure"] in ("similarity", "analogy")]
     if scored := [row for row in quality if None not in (row["before"], row["after"])]:
         worst = min(scored, key=lambda row: row["after"] - row["before"])
