@@ -1,5 +1,60 @@
 """evenhand datasheet"""
 
+from typing import Annotated
 
-def datasheet() -> None:
-    raise NotImplementedError
+from cyclopts import Parameter
+
+from evenhand.cli.card import Answers, Examples, FailIf, Out, Output
+from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
+
+Column = Annotated[str | None, Parameter(group=DATA)]
+Several = Annotated[list[str] | None, Parameter(group=DATA)]
+
+
+def datasheet(
+    table: TablePath,
+    /,
+    *,
+    text: Column = None,
+    label: Column = None,
+    group: Several = None,
+    split: Column = None,
+    annotator: Several = None,
+    terms: Annotated[str, Parameter(group=DATA)] = "gender,identity",
+    statement: Annotated[bool, Parameter(group=OUTPUT)] = False,
+    answers: Answers = None,
+    examples: Examples = False,
+    fail_if: FailIf = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> int:
+    """Write a datasheet: what a table holds, and what in it could mislead a model.
+
+    Args:
+        table: Texts, labels and groups. Use - for standard input.
+        text: The column of texts.
+        label: The column of labels.
+        group: The column of groups. Repeat it for several attributes and their intersections.
+        split: A column that holds train, dev and test.
+        annotator: A column that tells who labelled a row, or something about them. It may repeat.
+        terms: The identity terms: built-in sets joined by commas, or a file.
+        statement: Write a data statement, with its questions, in place of a datasheet.
+    """
+    from evenhand import documents
+
+    output = Output(documents.Datasheet, out, answers, fail_if or [], overwrite, json)
+    output.check(inputs=[table])
+    result = documents.datasheet(
+        table,
+        text=text,
+        label=label,
+        group=group,
+        split=split,
+        annotator=annotator,
+        terms=terms,
+        statement=statement,
+        answers=output.answers_file,
+        examples=examples,
+    )
+    return output.deliver(result)

@@ -1,0 +1,1 @@
+"""A model card, from what other commands have written. Nothing is measured here."""

@@ -1,0 +1,74 @@
+"""The metadata that the Hugging Face hub reads from the top of a card."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from evenhand.documents.cards.part import Part
+from evenhand.documents.document import Entry
+from evenhand.messages import Notes
+
+MOST_METRICS = 500  # of one source
+
+_LICENSE = re.compile(r"[a-z0-9][a-z0-9.+-]*")
+_LANGUAGE = re.compile(r"([a-z]{2,3})(-[a-z0-9]+)*|multilingual|code")
+
+
+def metadata(
+    title: str, parts: Sequence[Part], answers: Mapping[str, str], *, is_ours: bool
+) -> Entry:
+    notes = Notes()  # for the author, and no part of the card
+
+    def listed(key: str) -> list[str]:
+        return list(filter(None, map(str.strip, re.split(r"[,\n]", answers.get(key, "")))))
+
+    languages = [_LANGUAGE.fullmatch(language.lower()) for language in listed("language")]
+    if not all(languages):
+        notes.add("The metadata takes only codes, such as en, from the answer to language.")
+    terms = answers.get("license", "").lower()
+    task = " ".join(answers.get("pipeline_tag", "").split()) or "text-classification"
+    results = [
+        {
+            "task": {"type": task},
+            # Which data set the rows are from is not ours to say.
+            "dataset": {"type": "unspecified", "name": part.name, "config": f"source-{number}"},
+            "metrics": part.metrics[:MOST_METRICS],
+        }
+        for number, part in enumerate(parts, 1)
+        if part.metrics
+    ]
+    if any(len(part.metrics) > MOST_METRICS for part in parts):
+        notes.add(f"The metadata holds only the first {MOST_METRICS} figures of a source.")
+    fields = {
+        "language": list(dict.fromkeys(own[1] or own[0] for own in languages if own)),
+        "license": terms if not terms or _LICENSE.fullmatch(terms) else "other",
+        "library_name": "evenhand" * is_ours,
+        "pipeline_tag": task,
+        "tags": list(dict.fromkeys([*["fairness"] * is_ours, *listed("tags")])),
+        "datasets": listed("datasets"),
+        "base_model": listed("base_model"),
+        "metrics": list(dict.fromkeys(own["type"] for part in parts for own in part.metrics)),
+        "model-index": [{"name": title, "results": results}] if results else [],
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    """Quoted unless it is a plain word, since versions of YAML differ on what 1e3 or 0o7 is."""
+    style = None if re.fullmatch(r"[A-Za-z][\w./-]*", text, re.ASCII) else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def front_matter(fields: Entry) -> str:
+    text = yaml.dump(fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
+    return f"---\n{text}---\n\n"

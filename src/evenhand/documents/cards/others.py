@@ -1,0 +1,93 @@
+"""Leakage tests, datasheets, and any result that states its own finding, as probes do."""
+
+from evenhand.attacks import report as leakage
+from evenhand.display.blocks import Bullets, Paragraph, Table
+from evenhand.display.prose import Subheading
+from evenhand.documents.cards.part import ANALYSES, EVALUATION, FACTORS, METRICS, TRAINING, Part
+from evenhand.documents.cards.sources import Source
+from evenhand.documents.sheets.report import skew_blocks
+from evenhand.messages import count, listing
+
+
+def _sentences(source: Source, key: str) -> list[str]:
+    sentences = source.data[key]
+    if not (isinstance(sentences, list) and all(isinstance(own, str) for own in sentences)):
+        raise TypeError(f"{key} is not a list of sentences")
+    return sentences
+
+
+def leakage_part(source: Source) -> Part:
+    summary, data = source.data, source.data["data"]
+    finding = _sentences(source, "finding")
+    part = Part(name=source.name, findings=finding[:1])
+    part.facts[FACTORS].append(f"Tested for leakage: {' × '.join(data['attributes'])}.")
+    part.facts[METRICS].append(
+        "Leakage within class is an attacker's balanced accuracy at reading the group from the "
+        "features, among rows with the same label."
+    )
+    part.facts[EVALUATION].append(
+        f"{source.name}: {data['features']:,} features of {data['train']:,} training, "
+        f"{data['dev']:,} dev and {data['test']:,} test rows."
+    )
+    part.blocks[ANALYSES] += [
+        Subheading(f"Leakage test: {source.name}"),
+        Paragraph(" ".join(finding)),
+        *leakage.terminal_blocks(summary)[1:],
+    ]
+    part.caveats += [finding[0], *finding[2:], *_sentences(source, "notes")]
+    for name in ("leakage", "leakage_within_class"):
+        part.add_metric(name, summary[name])
+    return part
+
+
+def datasheet_part(source: Source) -> Part:
+    """It is taken to describe the table that the model was trained on."""
+    summary, finding = source.data, _sentences(source, "finding")
+    part = Part(name=source.name)
+    splits = ", ".join(f"{size:,} {name}" for name, size in (summary["splits"] or {}).items())
+    facts = [f"{count(summary['rows'], 'row')}{splits and f': {splits}'}."]
+    for column, own in {
+        summary["columns"]["label"]: summary["classes"],
+        **summary["groups"],
+    }.items():
+        sizes = (f"{entry['value'] or '(missing)'} ({entry['rows']:,})" for entry in own)
+        facts += [f"By {column}: {listing(sizes, limit=30, quote=False)}."] * bool(own)
+    facts += [f"The file's SHA-256 is {summary['sha256']}."] * bool(summary["sha256"])
+    part.blocks[TRAINING] += [
+        Subheading(f"From the datasheet for {summary['name']}"),
+        Bullets([*facts, *finding]),
+        *(b for view in summary["skew"] if len(view["attributes"]) == 1 for b in skew_blocks(view)),
+    ]
+    return part
+
+
+def stated_part(source: Source) -> Part:
+    """Its own sentences, and its plain figures. Its lists may quote texts, and are left out."""
+    finding, kind = _sentences(source, "finding"), source.kind
+    part = Part(name=source.name, findings=[f"{kind.capitalize()}: {own}" for own in finding[:1]])
+    figures = {
+        name: value
+        for name, value in source.data.items()
+        if type(value) in (int, float) and name not in ("format_version", "seed")
+    }
+    rows = [
+        [
+            name.replace("_", " "),
+            f"{value:,}" if isinstance(value, int) else f"{value:.3g}",
+            " to ".join(
+                f"{figures[n]:.3g}" for n in (f"{name}_low", f"{name}_high") if n in figures
+            ),
+        ]
+        for name, value in figures.items()
+        if not name.endswith(("_low", "_high"))
+    ]
+    part.blocks[ANALYSES] += [
+        Subheading(f"{kind.capitalize()}: {source.name}"),
+        Paragraph(" ".join(finding)),
+        *[Table(["Figure", "Value", "95% interval"], rows, numeric=[1, 2])] * bool(rows),
+    ]
+    part.caveats += [
+        *part.findings,
+        *(f"{kind.capitalize()}: {n}" for n in _sentences(source, "notes")),
+    ]
+    return part

@@ -1,0 +1,75 @@
+"""What one source adds to a card."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from evenhand.auditing.findings import RATE_NAMES
+from evenhand.auditing.views import describe
+from evenhand.display.prose import Prose
+from evenhand.documents.document import Entry
+from evenhand.messages import count, listing, percent, quoted
+from evenhand.metrics.rates import FEW_ROWS
+
+DETAILS, FACTORS, METRICS = "Model details", "Factors", "Metrics"
+EVALUATION, TRAINING, ANALYSES = "Evaluation data", "Training data", "Quantitative analyses"
+ETHICS, CAVEATS = "Ethical considerations", "Caveats and recommendations"
+
+GAP = (
+    "The gap is the root mean square, over classes, of the highest true positive rate of any group "
+    "minus the lowest. Equal rates show one too, by chance: that is its noise."
+)
+INTERVALS = (
+    "Intervals are Wilson's, at 95%, and tests are corrected for their number. Both take the rows "
+    "as independent; rows from one author or one template make them too sure."
+)
+
+
+@dataclass(kw_only=True)
+class Part:
+    name: str
+    title: str | None = None  # for the card, if it knows which model this is
+    findings: list[str] = field(default_factory=list)  # to open the card
+    caveats: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)  # by which it measured the model
+    facts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by section
+    blocks: dict[str, list[Prose]] = field(default_factory=lambda: defaultdict(list))
+    metrics: list[Entry] = field(default_factory=list)  # for the hub
+
+    def add_metric(self, metric: str, value: float | None, about: Entry | None = None) -> None:
+        """`about` is an entry of `rates`, which tells the class and the group."""
+        if value is None:
+            return
+        entry: Entry = {"type": metric, "value": round(value, 6)}
+        if about is not None:
+            args = {name: about[name] for name in ("group", "class") if about[name] is not None}
+            entry |= {"name": rate_name(about), "args": args}
+        self.metrics.append(entry)
+
+    def note_thin(self, rates: Sequence[Entry]) -> None:
+        """Name the rates that are undefined, and those over few rows."""
+        if empty := [rate_name(rate) for rate in rates if rate["value"] is None]:
+            named = listing(empty, limit=4, quote=False)
+            self.caveats.append(f"Undefined, for lack of rows: {named}.")
+        few = [rate for rate in rates if rate["value"] is not None and rate["n"] < FEW_ROWS]
+        if few:
+            few.sort(key=lambda rate: rate["n"])
+            named = listing((f"{rate_name(r)} ({r['n']})" for r in few), limit=4, quote=False)
+            self.caveats.append(f"Over fewer than {FEW_ROWS} rows, and so unsure: {named}.")
+
+
+def mostly_missed(recalls: Sequence[Entry]) -> list[str]:
+    """From each class's rate over all rows. To fail every group alike gives a small gap too."""
+    lost = sorted((r for r in recalls if r["n"] and r["high"] < 0.5), key=lambda r: r["value"])
+    named = (
+        f"{percent(r['value'])} of {count(r['n'], 'row')} of {quoted(r['class'])}" for r in lost
+    )
+    sentence = f"It finds only {listing(named, limit=3, quote=False)}, over all groups together."
+    return [sentence] if lost else []
+
+
+def rate_name(rate: Entry) -> str:
+    what = RATE_NAMES.get(rate["metric"], rate["metric"].replace("_", " "))
+    of = "" if rate["class"] is None else f" of {quoted(rate['class'])}"
+    who = " and ".join(f"{name} = {describe({name: own})}" for name, own in rate["group"].items())
+    return f"{what}{of} for {who}"

@@ -1,0 +1,93 @@
+"""What a card is made from: folders, JSON files and results. They are read, and never run."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evenhand.documents.document import Entry
+from evenhand.errors import InputError
+from evenhand.messages import first_line
+
+NEWEST_FORMAT = 1
+MAX_BYTES = 500_000_000
+
+# These have no `kind`, so each is told by the keys that it alone has.
+_KINDS = {
+    "model": {"network", "method"},
+    "comparison": {"recommended", "results"},
+    "training": {"method", "test"},
+    "audit": {"views", "rates"},
+    "leakage": {"attackers", "leakage"},
+}
+_WANTED = (
+    "A card is made from a run or model folder, or from what --json prints for an audit, a probe, "
+    "a leakage test or a datasheet."
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # as the card calls it, which gives away no path
+    place: str  # as messages call it
+    kind: str
+    data: Entry
+    sha256: str | None = None
+
+
+def read_source(given: Any, number: int) -> Iterator[Source]:
+    if isinstance(given, str | os.PathLike):
+        yield from map(_read_file, _files(Path(given)))
+        return
+    data = given.to_dict() if hasattr(given, "to_dict") else given
+    if not isinstance(data, Mapping):
+        raise InputError(
+            f"Source {number} is a {type(given).__name__}. Give a result or a path; save a model "
+            "first, and give its folder."
+        )
+    kind = _kind(data, f"Source {number}")
+    yield Source(f"{kind} {number}", f"Source {number}", kind, dict(data))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    names = ("results.json", "model/config.json", "config.json")
+    if not (files := [path / name for name in names if (path / name).is_file()]):
+        raise InputError(f"{path} holds neither results.json nor config.json. {_WANTED}")
+    return files
+
+
+def _read_file(path: Path) -> Source:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"it holds {constant}")
+
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a card's source.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        data = json.loads(content, parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON ({first_line(error)}). {_WANTED}") from error
+    digest = hashlib.sha256(content).hexdigest()
+    return Source(path.name, str(path), _kind(data, str(path)), data, digest)
+
+
+def _kind(data: Any, place: str) -> str:
+    if isinstance(data, Mapping) and isinstance(version := data.get("format_version"), int):
+        if version > NEWEST_FORMAT:
+            raise InputError(
+                f"{place} is in format {version}, and this evenhand reads up to {NEWEST_FORMAT}. "
+                "Upgrade evenhand."
+            )
+        kinds = (kind for kind, keys in _KINDS.items() if keys <= data.keys())
+        kind = data.get("kind") or next(kinds, None)
+        if isinstance(kind, str) and kind != "card":
+            return kind
+    raise InputError(f"{place} is not a result that evenhand measured. {_WANTED}")

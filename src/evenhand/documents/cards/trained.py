@@ -1,0 +1,304 @@
+"""A model that evenhand trained: its config.json, and the JSON of the run that made it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from evenhand.attacks.report import LOWER_BOUND
+from evenhand.auditing.views import describe
+from evenhand.data.levels import group_name
+from evenhand.display.blocks import Estimate, Folded, Intervals, Paragraph, Table
+from evenhand.display.prose import Code, Subheading
+from evenhand.documents.cards.part import (
+    ANALYSES,
+    DETAILS,
+    ETHICS,
+    EVALUATION,
+    FACTORS,
+    GAP,
+    INTERVALS,
+    METRICS,
+    TRAINING,
+    Part,
+    mostly_missed,
+)
+from evenhand.documents.cards.sources import Source
+from evenhand.documents.document import Entry
+from evenhand.errors import InputError
+from evenhand.messages import count, listing, percent, points, quoted
+from evenhand.metrics.rates import ALPHA, FEW_ROWS, wilson
+from evenhand.metrics.significance import fisher, holm
+
+KINDS = ("model", "comparison", "training")
+_MOST_PANELS, _MOST_FINDINGS = 6, 3
+
+
+def trained_part(sources: Sequence[Source]) -> Part:
+    model: Entry = {}
+    for source in sorted(sources, key=lambda source: source.kind == "model"):
+        own = _facts(source)
+        if model and _identity(own) != _identity(model):
+            raise InputError(
+                f"{' and '.join(s.place for s in sources)} are not all of one model. A card "
+                "describes one: name only its folder."
+            )
+        model |= own
+    part = Part(name="test rows", title=f"A {model['method']} classifier of {model['label']}")
+    _describe(model, part)
+    if model["evaluation"]:
+        _evaluate(model, model["evaluation"], part)
+    else:
+        part.facts[EVALUATION].append("It was not scored on test rows when it was trained.")
+    _mitigations(model, part)
+    part.caveats += model.get("notes", [])
+    return part
+
+
+def _identity(model: Entry) -> tuple[object, ...]:
+    scores = (model["evaluation"] or {}).get("rates")
+    return model["method"], model["label"], model["settings"], model["training"]["seed"], scores
+
+
+def _facts(source: Source) -> Entry:
+    """The three kinds, under the same keys."""
+    data = source.data
+    facts = {name: data[name] for name in ("training", "encoder")}
+    if source.kind == "model":
+        same = ("method", "settings", "classes", "attributes", "evaluation", "network")
+        return facts | {
+            **{name: data[name] for name in (*same, "synthetic", "collapsed")},
+            "label": data["label_column"],
+            "groups": list(map(group_name, data["groups"])),
+        }
+    if source.kind == "training":
+        own, scored, seed = data, data["test"], data["seed"]
+    elif data["recommended"] is None:
+        raise InputError(f"{source.place} recommends no method, so there is no model to describe.")
+    else:
+        own = next(r for r in data["results"] if r["method"] == data["recommended"])
+        scored, seed = data["model"] if "rates" in data["model"] else None, data["model"]["seed"]
+    return facts | {
+        **{name: own[name] for name in ("method", "settings")},
+        **{name: data["data"][name] for name in ("label", "classes", "attributes")},
+        **{name: data.get(name) for name in ("synthetic", "results", "baseline", "data", "notes")},
+        "training": data["training"] | {"seed": seed},
+        "groups": list(map(describe, data["data"]["groups"])),
+        "evaluation": scored,
+        "collapsed": own["status"] == "collapsed",
+    }
+
+
+def _describe(model: Entry, part: Part) -> None:
+    if model["synthetic"]:
+        part.findings.append("It was trained on synthetic data, and is only a demonstration.")
+    if model["collapsed"]:
+        part.findings.append(
+            "This model has collapsed: on dev it lost most of the accuracy that plain training "
+            "gains, or a whole class. Do not rely on it."
+        )
+    part.caveats += part.findings
+    encoder, network = model["encoder"], model.get("network", {})
+    reads = f"{network.get('features', 'the')} features that its user computes"
+    if encoder is not None:
+        # An encoder in a folder is pinned by its hash, and its path is nobody else's business.
+        is_folder = str(encoder.get("revision")).startswith("sha256:")
+        name = encoder["name"].replace("\\", "/").split("/")[-1] if is_folder else encoder["name"]
+        pinned = {key: encoder.get(key) for key in ("revision", "pooling", "max_length")}
+        reads = f"texts, through the frozen encoder {name}"
+        reads += f" ({_settings(pinned)})" if any(pinned.values()) else ""
+    needs_groups = network.get("group_bodies") or {"gate", "offsets"} & {
+        *model["method"].split("+")
+    }
+    part.facts[DETAILS] += [
+        f"A small feed-forward network, trained by the method {model['method']}. It reads {reads}.",
+        f"Classes of {model['label']}: {listing(model['classes'], limit=50, quote=False)}.",
+        f"It {'needs' if needs_groups else 'does not need'} the group to predict.",
+        f"Settings: {_settings(model['settings'] | model['training'])}.",
+    ]
+    inputs = "features" if encoder is None else "texts"
+    inputs += ", sensitive_features=groups" if needs_groups else ""
+    usage = f'import evenhand\n\nmodel = evenhand.load("FOLDER")\nmodel.predict({inputs})'
+    part.blocks[DETAILS].append(Code(usage))
+    part.facts[FACTORS].append(
+        f"Groups in training, by {' × '.join(model['attributes'])}: "
+        f"{listing(model['groups'], limit=50, quote=False)}."
+    )
+    if data := model.get("data"):
+        part.facts[TRAINING].append(
+            f"{count(data['train'], 'row')} trained it, and {data['dev']:,} more chose its epoch "
+            f"and settings. Rows of the table that were left out: {data['rows_left_out']:,}."
+        )
+
+
+def _settings(settings: Entry) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value is not None)
+
+
+def _evaluate(model: Entry, scored: Entry, part: Part) -> None:
+    what, floors, rows = " × ".join(model["attributes"]), scored["floors"], scored["rows"]
+    part.attributes += model["attributes"]
+    part.facts[EVALUATION].append(f"{count(rows, 'test row')}, which took no part in any choice.")
+    part.facts[METRICS] += [
+        GAP,
+        INTERVALS,
+        "Leakage is how well an attacker reads the group from the hidden layer.",
+    ]
+    gap = (
+        f"its gap in true positive rates by {what} is undefined"
+        if scored["gap"] is None
+        else f"its gap in true positive rates by {what} is {points(scored['gap'])} points (noise: "
+        f"{points(scored['gap_noise_floor'])})"
+    )
+    part.findings.append(
+        f"On {count(rows, 'test row')} it is {percent(scored['accuracy'])} accurate (always one "
+        f"answer: {percent(floors['constant_accuracy'])}), and {gap}."
+    )
+    part.blocks[ANALYSES] += [Subheading("On the test rows"), _overall(scored)]
+    for name in ("accuracy", "gap", "leakage", "leakage_within_class"):
+        part.add_metric(name, scored[name])
+
+    views = [[name] for name in model["attributes"]]
+    views += [model["attributes"]] * (len(views) > 1)
+    by_view = [_recalls(scored["rates"], attributes) for attributes in views]
+    rates = [rate for own in by_view for rate in own]
+    for attributes, own in zip(views, by_view, strict=True):
+        part.blocks[ANALYSES] += [Subheading(f"By {' × '.join(attributes)}"), *_plot(own)]
+    for rate in rates:
+        part.add_metric("tpr", rate["value"], rate)
+    found = [*mostly_missed(_recalls(scored["rates"], [])), *_missed(rates)]
+    within, chance = scored["leakage_within_class"], floors["chance"]
+    if within is not None and scored["leakage_within_class_low"] > chance:
+        found.append(
+            f"Its hidden layer gives away {what}: among rows of one class, an attacker reads it "
+            f"with a balanced accuracy of {percent(within)} (chance: {percent(chance)})."
+        )
+    if scored["accuracy"] <= floors["constant_accuracy"]:
+        found.insert(0, "It is no more accurate than always giving one answer.")
+    part.findings += found
+    part.caveats += found
+    part.note_thin(by_view[-1])
+    part.caveats.append(f"Leakage is what our attackers found. {LOWER_BOUND}")
+
+
+def _overall(scored: Entry) -> Table:
+    def limits(low: float | None, high: float | None) -> str:
+        return "" if low is None else f"{points(low)} to {points(high)}"
+
+    def share(name: str) -> list[str]:
+        if (value := scored[name]) is None:
+            return [percent(value), ""]
+        low, high = wilson(value * scored["rows"], scored["rows"])
+        return [percent(value), limits(float(low), float(high))]
+
+    floors = {name: percent(value) for name, value in scored["floors"].items()}
+    rows = [
+        ["Accuracy", *share("accuracy"), f"{floors['constant_accuracy']} with always one answer"],
+        [
+            "Gap in true positive rates",
+            *(percent(scored["gap"]), ""),
+            f"{percent(scored['gap_noise_floor'])} from noise alone",
+        ],
+        [
+            "Leakage of the group",
+            *share("leakage"),
+            f"{floors['majority_group']} by guessing the commonest group, {floors['label_only']} "
+            "from the label alone",
+        ],
+        [
+            "Leakage among rows of one class",
+            percent(scored["leakage_within_class"]),
+            limits(scored["leakage_within_class_low"], scored["leakage_within_class_high"]),
+            f"{floors['chance']} by chance",
+        ],
+    ]
+    return Table(["Measure", "This model", "95% interval", "Floor"], rows, numeric=[1, 2])
+
+
+def _recalls(crossed: Sequence[Entry], attributes: Sequence[str]) -> list[Entry]:
+    """The stored rates are of the crossed groups, whose counts add up to any coarser one's."""
+    cells: dict[tuple[str, ...], np.ndarray] = defaultdict(lambda: np.zeros(2, dtype=np.int64))
+    classes: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2, dtype=np.int64))
+    for rate in crossed:
+        counts = round((rate["value"] or 0) * rate["n"]), rate["n"]
+        cells[rate["class"], *(rate["group"][name] for name in attributes)] += counts
+        classes[rate["class"]] += counts
+    rates = []
+    for (name, *values), own in cells.items():
+        (hits, n), (rest_hits, rest_n) = own.tolist(), (classes[name] - own).tolist()
+        figures = map(float, (hits / n, *wilson(hits, n))) if n else [None] * 3
+        rates.append(
+            {"class": name, "group": dict(zip(attributes, values, strict=True)), "metric": "tpr"}
+            | dict(zip(("value", "low", "high"), figures, strict=True))
+            | {"hits": hits, "n": n, "rest_hits": rest_hits, "rest_n": rest_n}
+        )
+    return rates
+
+
+def _shortfall(rate: Entry) -> float:
+    """How far it surely lies under the rest of its class."""
+    return rate["rest_hits"] / rate["rest_n"] - rate["high"] if rate["n"] * rate["rest_n"] else -1
+
+
+def _missed(rates: Sequence[Entry]) -> list[str]:
+    tested = [rate for rate in rates if rate["n"] and rate["rest_n"]]
+    p_values = holm([fisher(r["hits"], r["n"], r["rest_hits"], r["rest_n"]) for r in tested])
+    clear = [r for r, p in zip(tested, p_values, strict=True) if p < ALPHA and _shortfall(r) > 0]
+    sentences: dict[str, str] = {}
+    for rate in sorted(clear, key=_shortfall, reverse=True):
+        sentences.setdefault(
+            rate["class"],
+            f"A true {quoted(rate['class'])} is missed more often for {describe(rate['group'])}: "
+            f"{percent(1 - rate['value'])} of {count(rate['n'], 'row')}, against "
+            f"{percent(1 - rate['rest_hits'] / rate['rest_n'])} for all other rows.",
+        )
+    return list(sentences.values())[:_MOST_FINDINGS]
+
+
+def _plot(rates: Sequence[Entry]) -> list[Paragraph | Intervals | Folded]:
+    """The classes in which a group falls furthest short come first."""
+    panels: dict[str, list[tuple[str, list[Estimate]]]] = {
+        rate["class"]: [] for rate in sorted(rates, key=_shortfall, reverse=True)
+    }
+    for rate in sorted(rates, key=lambda rate: rate["value"] or 0):
+        label = f"{describe(rate['group'])} ({rate['n']:,}{'*' * (rate['n'] < FEW_ROWS)})"
+        estimate = Estimate(rate["value"], rate["low"], rate["high"], count(rate["n"], "row"))
+        panels[rate["class"]].append((label, [estimate]))
+    titled = [(f"True positive rate of {quoted(name)}", rows) for name, rows in panels.items()]
+    key = f"In brackets, the test rows that a rate is taken over; * marks fewer than {FEW_ROWS}."
+    shown, rest = titled[:_MOST_PANELS], titled[_MOST_PANELS:]
+    more = Folded(count(len(rest), "more class", "more classes"), [Intervals(["tpr"], rest)])
+    return [Paragraph(key, small=True), Intervals(["tpr"], shown), *[more] * bool(rest)]
+
+
+def _mitigations(model: Entry, part: Part) -> None:
+    scored, plain, what = (
+        model["evaluation"],
+        model.get("baseline"),
+        " × ".join(model["attributes"]),
+    )
+    if model["method"] == "ce":
+        part.facts[ETHICS].append("It was trained plainly, with no method against bias.")
+    else:
+        part.facts[ETHICS].append(f"It was trained with {model['method']}, against bias by {what}.")
+        if scored and plain:
+            changes = (
+                f"{name.replace('_', ' ')} {percent(plain[name])} to {percent(scored[name])}"
+                for name in ("accuracy", "gap", "leakage_within_class")
+            )
+            part.facts[ETHICS].append(f"From plain training to this model: {', '.join(changes)}.")
+    names = ("accuracy", "gap", "leakage_within_class")
+    rows = [
+        [own["method"], own["status"], *(_mean(own, name) for name in names)]
+        for own in model.get("results") or ()
+    ]
+    if rows:
+        key = "Test figures in percent: the mean over seeds, ± the standard deviation. Dev chose."
+        columns = ["Method", "Status", "Accuracy", "Gap", "Leakage within class"]
+        table = Table(columns, rows, numeric=[2, 3, 4])
+        part.blocks[ETHICS].append(Folded("Every method tried", [table, Paragraph(key, True)]))
+
+
+def _mean(result: Entry, name: str) -> str:
+    spread = result[f"{name}_sd"]
+    return points(result[name]) + ("" if spread is None else f" ± {points(spread)}")

@@ -1,0 +1,1 @@
+"""A datasheet or a data statement, from a table."""

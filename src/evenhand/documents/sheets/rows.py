@@ -1,0 +1,98 @@
+"""A table as a datasheet reads it. No row is left out: what is missing is part of the picture."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evenhand.data.inputs import to_texts
+from evenhand.data.levels import MAX_CLASSES, MAX_GROUPS, MISSING, Codes, Levels, to_levels
+from evenhand.data.reading import read_table
+from evenhand.data.splits import identity_codes, read_split
+from evenhand.data.table import Table, fold
+from evenhand.errors import InputError
+from evenhand.messages import Notes, quoted
+
+MAX_ANNOTATORS = 100_000
+_BATCH = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    text: str | None
+    label: str | None
+    groups: Sequence[str]
+    split: str | None
+    annotators: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    table: Table
+    texts: pa.Array | None
+    identities: Codes | None  # equal for copies of one text, and `MISSING` for an empty one
+    labels: Levels | None
+    attributes: dict[str, Levels]
+    annotators: dict[str, Levels]
+    split: Codes | None
+
+    def each_text(self, rows: Codes) -> Iterator[str]:
+        assert self.texts is not None
+        return _each_text(self.texts, rows)
+
+    def distinct(self) -> Codes:
+        """The first row of each text, label and group: a copy is no further evidence."""
+        assert self.identities is not None
+        codes = self.identities
+        for levels in (*filter(None, [self.labels]), *self.attributes.values()):
+            pairs = codes * (len(levels.values) + 1) + levels.codes + 1
+            codes = np.unique(pairs, return_inverse=True)[1]
+        first = np.sort(np.unique(codes, return_index=True)[1])
+        return first[self.identities[first] != MISSING]
+
+
+def read_rows(table: Any, roles: Roles, notes: Notes) -> Rows:
+    if roles.text is None and roles.label is None and not roles.groups:
+        raise InputError("Name the columns to describe, with --text, --label and --group.")
+    given = (roles.text, roles.label, *roles.groups, roles.split, *roles.annotators)
+    names = [name for name in given if name is not None]
+    if twice := [name for name in names if list(map(fold, names)).count(fold(name)) > 1]:
+        raise InputError(f"Column {quoted(twice[0])} is named twice. Each role needs its own.")
+    cells = read_table(table, names, keep_all=True)
+
+    def levels(role: str, name: str, limit: int, *, few: bool = True) -> Levels:
+        column = f"{role} column {quoted(name)}"
+        found = to_levels(cells.column(name), name=column, limit=limit, notes=notes, few=few)
+        if not found.values:
+            raise InputError(f"{column} is empty in every row.")
+        return found
+
+    texts = None if roles.text is None else cells.column(roles.text)
+    return Rows(
+        table=cells,
+        texts=texts,
+        labels=None if roles.label is None else levels("Label", roles.label, MAX_CLASSES),
+        attributes={name: levels("Group", name, MAX_GROUPS) for name in roles.groups},
+        annotators={n: levels("Annotator", n, MAX_ANNOTATORS, few=False) for n in roles.annotators},
+        split=read_split(cells.column(roles.split), name=roles.split) if roles.split else None,
+        identities=None if texts is None else _identities(texts, str(roles.text)),
+    )
+
+
+def _each_text(texts: pa.Array, rows: Codes) -> Iterator[str]:
+    """A batch at a time, so that the texts are never all Python strings at once."""
+    for start in range(0, len(rows), _BATCH):
+        yield from to_texts(texts.take(rows[start : start + _BATCH]))
+
+
+def _identities(texts: pa.Array, name: str) -> Codes:
+    """Letter case and spacing aside, as when evenhand draws a split."""
+    keys = (" ".join(fold(text).split()) for text in _each_text(texts, np.arange(len(texts))))
+    digests = (key and hashlib.blake2b(key.encode(), digest_size=16).digest() for key in keys)
+    codes = identity_codes(key for part in ([""], digests) for key in part)[1:] - 1
+    if codes.max() == MISSING:
+        raise InputError(f"Text column {quoted(name)} is empty in every row.")
+    return codes
