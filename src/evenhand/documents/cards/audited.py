@@ -70,7 +70,7 @@ def audit_part(source: Source, prediction: str | None, *, examples: bool) -> Par
     if (more := len(findings) - len(lead(summary))) > 0:
         part.caveats.append(f"The audit has {count(more, 'further finding')}.")
     part.note_thin(rates)
-    part.caveats += summary["notes"]
+    part.caveats += source.sentences("notes")
     return part
 
 
@@ -121,6 +121,8 @@ def _overall(summary: Entry) -> Block:
         return Paragraph(_headline(summary))
     noise = summary["gap_noise_floor"]
     by = f" by {' × '.join(summary['gap_attributes'])}" if summary["gap_attributes"] else ""
+    if all(view["identity"] for view in summary["views"]):
+        by = by.replace(" by ", ", at its largest for ", 1)
     floors = {
         "accuracy": ("Accuracy", f"{percent(summary['constant_accuracy'])} with always one answer"),
         "gap": (f"Gap in true positive rates{by}", f"{percent(noise)} from noise alone"),

@@ -9,16 +9,9 @@ from evenhand.documents.sheets.report import skew_blocks
 from evenhand.messages import count, listing
 
 
-def _sentences(source: Source, key: str) -> list[str]:
-    sentences = source.data[key]
-    if not (isinstance(sentences, list) and all(isinstance(own, str) for own in sentences)):
-        raise TypeError(f"{key} is not a list of sentences")
-    return sentences
-
-
 def leakage_part(source: Source) -> Part:
     summary, data = source.data, source.data["data"]
-    finding = _sentences(source, "finding")
+    finding = source.sentences("finding")
     part = Part(name=source.name, findings=finding[:1])
     part.facts[FACTORS].append(f"Tested for leakage: {' × '.join(data['attributes'])}.")
     part.facts[METRICS].append(
@@ -34,7 +27,7 @@ def leakage_part(source: Source) -> Part:
         Paragraph(" ".join(finding)),
         *leakage.terminal_blocks(summary)[1:],
     ]
-    part.caveats += [finding[0], *finding[2:], *_sentences(source, "notes")]
+    part.caveats += [finding[0], *finding[2:], *source.sentences("notes")]
     for name in ("leakage", "leakage_within_class"):
         part.add_metric(name, summary[name])
     return part
@@ -42,7 +35,7 @@ def leakage_part(source: Source) -> Part:
 
 def datasheet_part(source: Source) -> Part:
     """It is taken to describe the table that the model was trained on."""
-    summary, finding = source.data, _sentences(source, "finding")
+    summary, finding = source.data, source.sentences("finding")
     part = Part(name=source.name)
     splits = ", ".join(f"{size:,} {name}" for name, size in (summary["splits"] or {}).items())
     facts = [f"{count(summary['rows'], 'row')}{splits and f': {splits}'}."]
@@ -63,7 +56,7 @@ def datasheet_part(source: Source) -> Part:
 
 def stated_part(source: Source) -> Part:
     """Its own sentences, and its plain figures. Its lists may quote texts, and are left out."""
-    finding, kind = _sentences(source, "finding"), source.kind
+    finding, kind = source.sentences("finding"), source.kind
     part = Part(name=source.name, findings=[f"{kind.capitalize()}: {own}" for own in finding[:1]])
     figures = {
         name: value
@@ -88,6 +81,6 @@ def stated_part(source: Source) -> Part:
     ]
     part.caveats += [
         *part.findings,
-        *(f"{kind.capitalize()}: {n}" for n in _sentences(source, "notes")),
+        *(f"{kind.capitalize()}: {n}" for n in source.sentences("notes")),
     ]
     return part

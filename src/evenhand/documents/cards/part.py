@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from evenhand.auditing.findings import RATE_NAMES
-from evenhand.auditing.views import describe
+from evenhand.auditing.views import Group, describe
 from evenhand.display.prose import Prose
 from evenhand.documents.document import Entry
 from evenhand.messages import count, listing, percent, quoted
@@ -71,5 +71,8 @@ def mostly_missed(recalls: Sequence[Entry]) -> list[str]:
 def rate_name(rate: Entry) -> str:
     what = RATE_NAMES.get(rate["metric"], rate["metric"].replace("_", " "))
     of = "" if rate["class"] is None else f" of {quoted(rate['class'])}"
-    who = " and ".join(f"{name} = {describe({name: own})}" for name, own in rate["group"].items())
-    return f"{what}{of} for {who}"
+    return f"{what}{of} for {who(rate['group'])}"
+
+
+def who(group: Group) -> str:
+    return " and ".join(f"{name} = {describe({name: value})}" for name, value in group.items())

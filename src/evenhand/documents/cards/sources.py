@@ -37,6 +37,12 @@ class Source:
     data: Entry
     sha256: str | None = None
 
+    def sentences(self, key: str) -> list[str]:
+        sentences = self.data[key]
+        if not (isinstance(sentences, list) and all(isinstance(own, str) for own in sentences)):
+            raise TypeError(f"{key} is not a list of sentences")
+        return sentences
+
 
 def read_source(given: Any, number: int) -> Iterator[Source]:
     if isinstance(given, str | os.PathLike):

@@ -22,6 +22,7 @@ from evenhand.documents.cards.part import (
     TRAINING,
     Part,
     mostly_missed,
+    who,
 )
 from evenhand.documents.cards.sources import Source
 from evenhand.documents.document import Entry
@@ -81,7 +82,8 @@ def _facts(source: Source) -> Entry:
     return facts | {
         **{name: own[name] for name in ("method", "settings")},
         **{name: data["data"][name] for name in ("label", "classes", "attributes")},
-        **{name: data.get(name) for name in ("synthetic", "results", "baseline", "data", "notes")},
+        **{name: data.get(name) for name in ("synthetic", "results", "baseline", "data")},
+        "notes": source.sentences("notes"),
         "training": data["training"] | {"seed": seed},
         "groups": list(map(describe, data["data"]["groups"])),
         "evaluation": scored,
@@ -248,7 +250,7 @@ def _missed(rates: Sequence[Entry]) -> list[str]:
     for rate in sorted(clear, key=_shortfall, reverse=True):
         sentences.setdefault(
             rate["class"],
-            f"A true {quoted(rate['class'])} is missed more often for {describe(rate['group'])}: "
+            f"A true {quoted(rate['class'])} is missed more often for {who(rate['group'])}: "
             f"{percent(1 - rate['value'])} of {count(rate['n'], 'row')}, against "
             f"{percent(1 - rate['rest_hits'] / rate['rest_n'])} for all other rows.",
         )

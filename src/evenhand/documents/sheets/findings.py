@@ -56,12 +56,14 @@ def _tie(label: str, view: Entry) -> str:
 
 def _terms(summary: Entry) -> Iterator[str]:
     if skewed := [term for term in summary["identity_terms"] if term["skewed"]]:
-        first, more = skewed[0], listing((term["term"] for term in skewed[1:]), limit=5)
+        first, *rest = skewed
+        pairs = (f"{quoted(term['term'])} with {quoted(term['class'])}" for term in rest)
+        more = listing(pairs, limit=3, quote=False)
         yield (
             f"Identity terms go with one label: {percent(first['share'])} of the "
             f"{first['texts']:,} texts with {quoted(first['term'])} are {quoted(first['class'])}, "
             f"against {percent(first['rest'])} of the others."
-            f"{more and f' Also leaning to a label: {more}.'} A model can learn the mention in "
+            f"{more and f' Likewise {more}.'} A model can learn the mention in "
             "place of the meaning."
         )
 

@@ -244,11 +244,12 @@ def _texts(summary: Entry) -> list[Prose]:
     ]
     key = (
         "In brackets, the percentage of the group's texts that hold the word, and of the other "
-        "groups' texts. A model can tell the group by these words, with no column for it."
+        "groups' texts. A model can tell the group by these words, with no column for it. They "
+        "stand here as they do in the data, and may offend."
     )
     if rows:
-        blocks += folded_table(["Group", "The words most tied to it"], rows, first=2)
         blocks.append(Paragraph(key, small=True))
+        blocks += folded_table(["Group", "The words most tied to it"], rows, first=2)
     return blocks
 
 

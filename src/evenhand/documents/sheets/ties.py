@@ -92,7 +92,7 @@ def _measures(counts: Counts) -> Entry:
 def _cells(counts: Counts) -> list[Entry]:
     total, sizes, pmi = counts.sum(), counts.sum(axis=0), _pmi(counts)
     others = counts.sum(axis=1, keepdims=True) - counts
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.where(np.isneginf(pmi), -1, ratio(pmi, -np.log(counts / total)))
     figures = {
         "share": ratio(counts, sizes),
