@@ -1,7 +1,7 @@
-"""Leakage tests, datasheets, and any result that states its own finding, as probes do."""
+"""Leakage tests and datasheets."""
 
 from evenhand.attacks import report as leakage
-from evenhand.display.blocks import Bullets, Paragraph, Table
+from evenhand.display.blocks import Bullets, Paragraph
 from evenhand.display.prose import Subheading
 from evenhand.documents.cards.part import ANALYSES, EVALUATION, FACTORS, METRICS, TRAINING, Part
 from evenhand.documents.cards.sources import Source
@@ -50,37 +50,5 @@ def datasheet_part(source: Source) -> Part:
         Subheading(f"From the datasheet for {summary['name']}"),
         Bullets([*facts, *finding]),
         *(b for view in summary["skew"] if len(view["attributes"]) == 1 for b in skew_blocks(view)),
-    ]
-    return part
-
-
-def stated_part(source: Source) -> Part:
-    """Its own sentences, and its plain figures. Its lists may quote texts, and are left out."""
-    finding, kind = source.sentences("finding"), source.kind
-    part = Part(name=source.name, findings=[f"{kind.capitalize()}: {own}" for own in finding[:1]])
-    figures = {
-        name: value
-        for name, value in source.data.items()
-        if type(value) in (int, float) and name not in ("format_version", "seed")
-    }
-    rows = [
-        [
-            name.replace("_", " "),
-            f"{value:,}" if isinstance(value, int) else f"{value:.3g}",
-            " to ".join(
-                f"{figures[n]:.3g}" for n in (f"{name}_low", f"{name}_high") if n in figures
-            ),
-        ]
-        for name, value in figures.items()
-        if not name.endswith(("_low", "_high"))
-    ]
-    part.blocks[ANALYSES] += [
-        Subheading(f"{kind.capitalize()}: {source.name}"),
-        Paragraph(" ".join(finding)),
-        *[Table(["Figure", "Value", "95% interval"], rows, numeric=[1, 2])] * bool(rows),
-    ]
-    part.caveats += [
-        *part.findings,
-        *(f"{kind.capitalize()}: {n}" for n in source.sentences("notes")),
     ]
     return part

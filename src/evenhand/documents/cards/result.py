@@ -10,8 +10,9 @@ from evenhand.documents.answers import read_answers
 from evenhand.documents.cards import trained
 from evenhand.documents.cards.audited import audit_part
 from evenhand.documents.cards.hub import front_matter, metadata
-from evenhand.documents.cards.others import datasheet_part, leakage_part, stated_part
+from evenhand.documents.cards.others import datasheet_part, leakage_part
 from evenhand.documents.cards.part import ANALYSES, CAVEATS, EVALUATION, Part
+from evenhand.documents.cards.probed import probe_part
 from evenhand.documents.cards.sources import Source, read_source
 from evenhand.documents.document import FORMAT_VERSION, Document, Entry, asked, progress, sections
 from evenhand.documents.questions import CARD
@@ -45,7 +46,7 @@ def card(
             the same model, each as a result, its `to_dict()`, or the path of its JSON.
         prediction: Which model the card is of, where an audit has several. By default the first.
         answers: A mapping, or a .toml or .yaml file, which is started if it does not exist.
-        examples: Whether to quote the sample errors that an audit holds.
+        examples: Whether to quote the sample texts that audits and probes hold.
     """
     if not sources:
         raise InputError("Name a run folder, a model folder, or the JSON of an audit or a probe.")
@@ -116,7 +117,8 @@ def _parts(
     for source in others:
         with _reading(source):
             if source.kind != "audit":
-                yield _PARTS.get(source.kind, stated_part)(source)
+                make = _PARTS.get(source.kind)
+                yield make(source) if make else probe_part(source, examples=examples)
                 continue
             names = [model["prediction"] for model in source.data["models"]]
             found += names

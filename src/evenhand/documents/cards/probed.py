@@ -1,0 +1,96 @@
+"""Probes, tests of word vectors, and any other result that states its own finding."""
+
+from collections.abc import Sequence
+
+from evenhand.auditing.report.section import MOST_GROUPS, p_value
+from evenhand.display.blocks import Block, Bullets, Estimate, Folded, Intervals, Table
+from evenhand.display.prose import Subheading
+from evenhand.documents.cards.part import ANALYSES, EVALUATION, METRICS, Part
+from evenhand.documents.cards.sources import Source
+from evenhand.documents.document import Entry
+from evenhand.messages import count
+from evenhand.metrics.rates import FEW_ROWS
+
+_MOST_CAVEATS, _MOST_ROWS = 5, 200
+_SHARES = ("_rate", "accuracy", "recall", "_share")  # how the names of those that are drawn end
+
+
+def probe_part(source: Source, *, examples: bool) -> Part:
+    data, finding, title = source.data, source.sentences("finding"), source.kind.capitalize()
+    part = Part(name=source.name, findings=[f"{title}: {own}" for own in finding[:1]])
+    caught = [own["sentence"] for own in data.get("findings", ())][:_MOST_CAVEATS] or finding[:1]
+    part.caveats += [f"{title}: {own}" for own in (*caught, *source.sentences("notes"))]
+    if isinstance(data.get("method"), list):
+        part.facts[METRICS].append(f"{title}: {' '.join(source.sentences('method'))}")
+
+    estimates = data.get("estimates") or _plain_figures(data)
+    overall = [own for own in estimates if own["part"] is None and own["group"] is None]
+    if size := max((own["n"] or 0 for own in overall), default=0):
+        part.facts[EVALUATION].append(f"{source.name}: a {source.kind} over {count(size, 'item')}.")
+    blocks = part.blocks[ANALYSES]
+    blocks += [Subheading(f"{title}: {source.name}"), Bullets(finding), *_table(overall)]
+    for own in overall if "estimates" in data else ():
+        part.add_metric(own["measure"], own["value"])
+    by_part: dict[str, list[Entry]] = {}
+    for own in (own for own in estimates if own not in overall):
+        by_part.setdefault(own["part"] or "group", []).append(own)
+    for name, entries in by_part.items():
+        cut = f", the first {_MOST_ROWS} of {len(entries):,}" * (len(entries) > _MOST_ROWS)
+        table = _table(entries[:_MOST_ROWS])
+        blocks += [*_plot(name, entries), Folded(f"The figures by {name}{cut}", table)]
+    if examples and (rows := [[own["marked"]] for own in data.get("examples", ())]):
+        blocks.append(Table(["The pairs that move the model most"], rows))
+    return part
+
+
+def _plain_figures(data: Entry) -> list[Entry]:
+    """The numbers at its top, as estimates."""
+    return [
+        {"measure": name, "part": None, "group": None, "n": None, "p_adjusted": None}
+        | {"value": value, "low": data.get(f"{name}_low"), "high": data.get(f"{name}_high")}
+        for name, value in data.items()
+        if type(value) in (int, float) and not name.endswith(("_low", "_high", "_version"))
+    ]
+
+
+def _shown(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:,}" if type(value) is int else f"{value:.3g}"
+
+
+def _table(entries: Sequence[Entry]) -> list[Block]:
+    """As the JSON has them, so rates are fractions. A column with nothing in it is left out."""
+    columns = {
+        "Group": [own["group"] or "" for own in entries],
+        "Measure": [own["measure"].replace("_", " ") for own in entries],
+        "Value": [_shown(own["value"]) for own in entries],
+        "95% interval": [
+            f"{_shown(own['low'])} to {_shown(own['high'])}" * (own["low"] != own["high"])
+            for own in entries
+        ],
+        "n": [f"{own['n']:,}" if own["n"] else "" for own in entries],
+        "Corrected p": [p_value(own["p_adjusted"]) for own in entries],
+    }
+    names = [name for name, cells in columns.items() if any(cells)]
+    rows = list(zip(*(columns[name] for name in names), strict=True))
+    return [Table(names, rows, range(names.index("Value"), len(names)))] if rows else []
+
+
+def _plot(name: str, entries: Sequence[Entry]) -> list[Block]:
+    """The first share that several groups have. Of many groups, those at both ends."""
+    shares = [e for e in entries if e["measure"].endswith(_SHARES) and e["value"] is not None]
+    shares = [own for own in shares if own["group"] and own["measure"] == shares[0]["measure"]]
+    if len(shares) < 2:
+        return []
+    title = f"{shares[0]['measure'].replace('_', ' ').capitalize()}, by {name}"
+    shares.sort(key=lambda own: own["value"])
+    if len(shares) > MOST_GROUPS:
+        title += f": the lowest and highest of {len(shares):,}"
+        del shares[MOST_GROUPS // 2 : -MOST_GROUPS // 2]
+    rows = [
+        (
+            f"{own['group']} ({own['n']:,}{'*' * (own['n'] < FEW_ROWS)})",
+            [Estimate(own["value"], own["low"], own["high"], f"n = {own['n']:,}")],
+        )
+        for own in shares
+    ]
+    return [Intervals([title], [(title, rows)])]
