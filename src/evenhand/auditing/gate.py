@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 from evenhand.auditing.counted import Entry
@@ -28,24 +28,53 @@ _AMPLIFICATIONS = ("amplification", "group_to_task", "task_to_group")
 _OF_GAP = ("gap", "gap_low", "gap_high", "gap_corrected")
 _PLAIN = ("accuracy", "auc", "findings", *_OF_GAP, *_BY_GROUP, *_AMPLIFICATIONS)
 _SIGNED = ("positive_aeg", "negative_aeg", *_AMPLIFICATIONS)
+_EXAMPLES = "'gap>0.1' or 'demographic_parity_ratio[sex]<0.8'"
 
 
 @dataclass(frozen=True)
-class Condition:
+class Limit:
+    """A condition as it is written, whatever it measures."""
+
     text: str
     name: str
-    scope: tuple[str, ...]  # the attributes of a view; none: the finest groups, and each identity
+    scope: tuple[str, ...]  # what stands in the brackets
     sign: str
     limit: float
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def read(cls, text: str, examples: str) -> Self:
         if not (match := _CONDITION.fullmatch(text)):
             raise InputError(
                 f"The condition {quoted(text)} must read NAME>NUMBER, with >, >=, < or <=, as in "
-                "'gap>0.1' or 'demographic_parity_ratio[sex]<0.8'. In a shell, put it in quotes."
+                f"{examples}. In a shell, put it in quotes."
             )
-        name = match["name"].lower().replace("-", "_").replace("equalized", "equalised")
+        limit = float(match["limit"]) / (100 if match["percent"] else 1)
+        scope = tuple(part.strip() for part in (match["scope"] or "").split(",") if part.strip())
+        return cls(
+            text.strip(), match["name"].lower().replace("-", "_"), scope, match["sign"], limit
+        )
+
+    def require_reachable(self, least: float, most: float) -> None:
+        if not self.worst([least, most])[1]:
+            raise InputError(
+                f"The condition {quoted(self.text)} can never hold. Rates are fractions: write 0.1 "
+                "or 10% for ten points."
+            )
+
+    def worst(self, values: Sequence[float]) -> tuple[float | None, bool]:
+        """The value nearest to meeting the condition, and whether it does."""
+        worst = (max if ">" in self.sign else min)(values, default=None)
+        # Rounded, so that 0.8 - 0.7 is not above 0.1.
+        return worst, worst is not None and _SIGNS[self.sign](round(worst, 12), self.limit)
+
+
+class Condition(Limit):
+    """On an audit. Its scope is a view's attributes; none: the finest groups, and each identity."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        text, name, scope, sign, limit = astuple(Limit.read(text, _EXAMPLES))
+        name = name.replace("equalized", "equalised")
         name = re.sub(r"_gap$", "_difference", name)
         rate, _, kind = name.rpartition("_")
         if name not in _PLAIN and not (rate in _RATES and kind in ("difference", "ratio")):
@@ -53,25 +82,19 @@ class Condition:
                 f"The condition {quoted(text)} names no measure. The measures are "
                 f"{', '.join(_PLAIN)}; and, followed by _difference or _ratio, {', '.join(_RATES)}."
             )
-        limit = float(match["limit"]) / (100 if match["percent"] else 1)
-        ends = (0, 10**9) if name == "findings" else (-(name in _SIGNED), 1)
-        if not any(_SIGNS[match["sign"]](end, limit) for end in ends):
-            raise InputError(
-                f"The condition {quoted(text)} can never hold. Rates are fractions: write 0.1 or "
-                "10% for ten points."
-            )
-        scope = tuple(part.strip() for part in (match["scope"] or "").split(",") if part.strip())
+        condition = cls(text, name, scope, sign, limit)
+        condition.require_reachable(
+            *((0, 10**9) if name == "findings" else (-(name in _SIGNED), 1))
+        )
         if scope and name in ("accuracy", "auc", "findings"):
             raise InputError(f"In {quoted(text)}, {name} is over all rows and takes no attribute.")
-        return cls(text.strip(), name, scope, match["sign"], limit)
+        return condition
 
     def judge(self, summary: Summary, notes: Notes) -> Entry:
         """It holds if it holds for any model, class or group that it covers."""
         values = self._values(summary)
         known = [value for _, value in values if value is not None]
-        # Rounded, so that 0.8 - 0.7 is not above 0.1.
-        worst = (max if ">" in self.sign else min)(known, default=None)
-        holds = worst is not None and _SIGNS[self.sign](round(worst, 12), self.limit)
+        worst, holds = self.worst(known)
         covered = {model for model, value in values if value is not None}
         if not holds and len(covered) < len(summary["models"]):
             raise InputError(

@@ -1,0 +1,25 @@
+"""Probe a model that can only be called: does changing the person change the answer?"""
+
+from evenhand.probes.calling.model import Model, write_texts
+from evenhand.probes.kinds.coreference import coreference
+from evenhand.probes.kinds.language import language_id
+from evenhand.probes.kinds.pairs import crows_pairs, pairs
+from evenhand.probes.kinds.swap import swap
+from evenhand.probes.kinds.tagger import tagger
+from evenhand.probes.kinds.templates import templates
+from evenhand.probes.kinds.translation import translation
+from evenhand.probes.result import Probe
+
+__all__ = [
+    "Model",
+    "Probe",
+    "coreference",
+    "crows_pairs",
+    "language_id",
+    "pairs",
+    "swap",
+    "tagger",
+    "templates",
+    "translation",
+    "write_texts",
+]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evenhand.errors import InputError
+from evenhand.messages import Notes, count
 from evenhand.terms import grammar
 from evenhand.terms.matching import Match, find
 from evenhand.terms.sets import ADJECTIVE, NOUN, TermSet, term_set
@@ -37,6 +38,13 @@ class Counterfactuals:
     rows: list[int] = field(default_factory=list)  # the position of each one's original
     changes: list[Change] = field(default_factory=list)
     guesses: int = 0  # how often the next word had to tell what "her" or "his" is
+
+    def note_guesses(self, notes: Notes) -> None:
+        if self.guesses:
+            notes.add(
+                "Whether 'her' or 'his' stands before a noun was guessed from the next word, "
+                f"{count(self.guesses, 'time')}. That goes wrong in 'gave her flowers'."
+            )
 
 
 def counterfactuals(
@@ -150,7 +158,8 @@ def _counterpart(text: str, match: Match, change: Change, terms: TermSet, determ
 
 def _rewritten(text: str, matches: Sequence[Match], replacements: Sequence[str]) -> str:
     """With the article before each term, and the possessive after it, made to fit."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for (start, end, term), new in zip(matches, replacements, strict=True):
         old = text[start:end]
         shouted = old.isupper() and not term.text.isupper()

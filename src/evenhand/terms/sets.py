@@ -51,6 +51,13 @@ class TermSet:
         for category, group in dict.fromkeys((t.category, t.group) for t in terms if t.group):
             self.groups.setdefault(category, []).append(group)
 
+    def absent_from(self, texts: int) -> InputError:
+        return InputError(
+            f"No text of the {texts:,} holds a term of {quoted(self.name)}, such as "
+            f"{listing([term.text for term in self.terms[:3]])}, so there is nothing to change. "
+            "Choose other terms with --terms (terms= in Python)."
+        )
+
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Every term in one expression, whose cost grows with the text and not with the terms."""
@@ -98,9 +105,9 @@ def _built_in(names: tuple[str, ...]) -> TermSet:
 
 def _terms_of(category: str) -> Iterator[Term]:
     if category == "gender":
-        for form, pair in enumerate(GENDER):
+        for number, pair in enumerate(GENDER):
             for text, group in zip(pair, ("female", "male"), strict=True):
-                yield Term(text, category, group, str(form))
+                yield Term(text, category, group, str(number))
     elif category == "names":
         for name in (name for sides in NAMES.values() for side in sides for name in side):
             yield Term(name, category, name, NOUN)

@@ -2,4 +2,9 @@
 
 import cyclopts
 
-app = cyclopts.App(name="probe")
+from evenhand.cli.probe.classifiers import every_suite, pairs, swap, templates
+from evenhand.cli.probe.tasks import coreference, language_id, tagger, translation
+
+app = cyclopts.App(name="probe", default_command=every_suite)
+for _command in (swap, templates, pairs, language_id, coreference, tagger, translation):
+    app.command(_command)

@@ -1,0 +1,142 @@
+"""What every kind of probe shares: the model's options, and how a result leaves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from evenhand.cli.audit import CONDITION_HELD
+from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite
+from evenhand.display.blocks import Paragraph
+from evenhand.display.terminal import show
+from evenhand.errors import InputError
+from evenhand.files import check_output, check_suffix, to_json
+from evenhand.messages import Notes, count
+
+MODEL = Group.create_ordered("Model")
+
+Column = Annotated[str, Parameter(group=DATA)]
+Optional = Annotated[str | None, Parameter(group=DATA)]
+Several = Annotated[list[str] | None, Parameter(group=DATA)]
+Positive = Annotated[
+    str | None,
+    Parameter(
+        group=MODEL,
+        allow_leading_hyphen=True,
+        help="The class whose score is followed. By default the later of two, such as 1.",
+    ),
+]
+Threshold = Annotated[
+    float | None, Parameter(group=MODEL, help="The lowest score that is positive. By default 0.5.")
+]
+Seed = Annotated[int, Parameter(group=OUTPUT, help="Seeds the resampling.")]
+
+
+@Parameter(name="*", group=MODEL)
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    model: str | None = None
+    "A folder saved by evenhand, hf:NAME for a transformers model, or module:function."
+    write_texts: Path | None = None
+    "For a model that lives elsewhere: write the texts to this table, and stop."
+    answers: str | None = None
+    "That table with a column score or answer added. With --model, it is asked for the rest."
+    save_answers: Path | None = None
+    "Keep the model's answers in this table, for --answers."
+    batch_size: int = 256
+    "The most texts in one call."
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    "Where a hf: model runs."
+    trust_remote_code: bool = False
+    "Let a hf: model run code that it brings along."
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    fail_if: list[str] | None = None
+    "Exit with status 1 if a condition such as 'findings>0' holds. It may repeat."
+    out: Path | None = None
+    "The report (.html), everything (.json), or the figures (.csv, .tsv, .jsonl, .parquet)."
+    overwrite: Overwrite = False
+    json: Json = False
+
+
+MODEL_DEFAULTS, OUTPUT_DEFAULTS = ModelOptions(), OutputOptions()
+
+
+def run(
+    probe: Callable[..., Any],
+    chosen: ModelOptions,
+    output: OutputOptions,
+    *data: Any,
+    **options: Any,
+) -> int:
+    """Put a probe to the model, or write its texts for one that lives elsewhere."""
+    from evenhand.data.writing import TABLE_FORMATS
+    from evenhand.probes import Model, write_texts
+
+    if (file := chosen.write_texts) is not None:
+        if chosen.model or chosen.answers or chosen.save_answers or output.out or output.fail_if:
+            raise InputError(
+                "--write-texts calls no model and measures nothing. Leave out --model, --answers, "
+                "--save-answers, --out and --fail-if."
+            )
+        texts = write_texts(file, probe, *data, overwrite=output.overwrite, **options)
+        if output.json:
+            print(to_json({"out": str(file), "texts": texts}), end="")
+        else:
+            then = "Add a column score or answer, and run this again with --answers in place of it."
+            show([Paragraph(f"Wrote {count(texts, 'text')} to {file} for --write-texts. {then}")])
+        return 0
+    if (file := chosen.save_answers) is not None:
+        check_suffix(check_output(file, folder=False, overwrite=output.overwrite), TABLE_FORMATS)
+        if output.out is not None and output.out.resolve() == file.resolve():
+            raise InputError("--out and --save-answers name the same file.")
+    model = Model(
+        chosen.model,
+        answers=chosen.answers,
+        batch_size=chosen.batch_size,
+        device=chosen.device,
+        trust_remote_code=chosen.trust_remote_code,
+        progress=True,
+    )
+
+    def measure() -> Any:
+        result = probe(model, *data, **options)
+        if file is not None:
+            model.save_answers(file, overwrite=output.overwrite)
+        return result
+
+    return report(measure, output)
+
+
+def report(measure: Callable[[], Any], output: OutputOptions) -> int:
+    from evenhand.auditing.report.flat import REPORT_FORMATS
+    from evenhand.probes import Probe
+    from evenhand.probes.gate import Condition
+    from evenhand.probes.report import terminal_blocks
+
+    conditions = [Condition.parse(condition) for condition in output.fail_if or ()]
+    if (out := output.out) is not None:
+        check_suffix(check_output(out, folder=False, overwrite=output.overwrite), REPORT_FORMATS)
+    summary = measure().to_dict()
+    notes = Notes(summary["notes"])
+    try:
+        summary["conditions"] = [condition.judge(summary, notes) for condition in conditions]
+    finally:  # a condition that cannot be checked must not cost the model's work
+        summary["notes"] = list(notes)
+        if out is not None:
+            Probe(summary).save(out, overwrite=output.overwrite)
+    if output.json:
+        print(to_json(summary), end="")
+    else:
+        where = f"Wrote {out}." if out else "Add --out report.html for plots and every figure."
+        show([*terminal_blocks(summary), Paragraph(where, small=True)])
+    return CONDITION_HELD * any(condition["holds"] for condition in summary["conditions"])
+
+
+def chosen_terms(terms: list[str] | None) -> str | None:
+    return ",".join(terms) if terms else None

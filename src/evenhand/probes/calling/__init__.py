@@ -1,0 +1,1 @@
+"""One way to put questions to any model, wherever it lives."""

@@ -1,0 +1,101 @@
+"""From what the user names as a model to a function of a batch."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evenhand.errors import InputError
+from evenhand.messages import Notes, first_line, no_progress, quoted
+from evenhand.probes.calling.tasks import LANGUAGE, SCORE, Task
+
+Function: TypeAlias = Callable[[list[Any]], Any]
+
+
+def load(source: Any, task: Task, notes: Notes, **hub_options: Any) -> Function:
+    if isinstance(source, str) and source.startswith("hf:"):
+        from evenhand.probes.calling.hub import Transformer
+
+        return Transformer(source.removeprefix("hf:"), task.name, **hub_options)
+    if isinstance(source, str | os.PathLike):
+        if ":" in str(source) and not os.path.isdir(source):  # noqa: PTH112 (never raises)
+            source = _imported(str(source))
+        elif task in (SCORE, LANGUAGE):
+            return _Saved(source, notes)
+        else:
+            raise InputError(f"This probe needs hf:NAME or module:function, not {quoted(source)}.")
+    function, shown = _function_of(source, task), task.shown
+    return function if shown is None else lambda batch: function(list(map(shown, batch)))
+
+
+def _function_of(model: Any, task: Task) -> Function:
+    if getattr(model, "task", None) in ("text-classification", "sentiment-analysis"):
+        return partial(model, top_k=None, truncation=True)  # a transformers pipeline
+    if task is SCORE and hasattr(model, "predict_proba"):
+        return lambda texts: _by_class(model.predict_proba(texts), getattr(model, "classes_", None))
+    if task is SCORE and hasattr(model, "classes_"):  # its labels are no scores, even as numbers
+        return lambda texts: list(map(str, model.predict(texts)))
+    if not callable(function := model if callable(model) else getattr(model, "predict", None)):
+        raise InputError(
+            f"A {type(model).__name__} is no model. Give a function of a list of texts, a "
+            "scikit-learn pipeline, a folder saved by evenhand, hf:NAME or module:function."
+        )
+    return function
+
+
+def _by_class(scores: Any, classes: Sequence[object] | None) -> Any:
+    if classes is None:
+        return scores
+    names = list(map(str, classes))
+    return [dict(zip(names, row, strict=True)) for row in np.asarray(scores).tolist()]
+
+
+def _imported(spec: str) -> Any:
+    """`module:function` or `folder/file.py:function`, as `python` would find it from here."""
+    module, _, name = spec.rpartition(":")
+    folder = Path(module).parent if module.endswith(".py") else Path()
+    sys.path.insert(0, str(folder.resolve()))
+    importlib.invalidate_caches()
+    try:
+        found = importlib.import_module(Path(module).stem if module.endswith(".py") else module)
+        return reduce(getattr, name.split("."), found)
+    except (Exception, SystemExit) as error:  # the user's code can raise anything
+        raise InputError(
+            f"Cannot load the model {quoted(spec)}: {type(error).__name__}: {first_line(error)}."
+        ) from error
+
+
+class _Unlogged(Notes):
+    def add(self, note: str) -> None:
+        """A note on each batch would repeat itself; the cut texts are counted instead."""
+
+
+class _Saved:
+    truncated = 0
+
+    def __init__(self, folder: str | os.PathLike[str], notes: Notes) -> None:
+        if not os.path.isdir(folder):  # noqa: PTH112
+            raise InputError(
+                f"There is no folder {quoted(folder)}. A model is a folder saved by evenhand, "
+                "hf:NAME for a transformers model, or module:function."
+            )
+        if Path(folder, "tokenizer_config.json").exists():
+            raise InputError(f"{folder} holds a transformers model. Name it as hf:{folder}.")
+        from evenhand.model.store import load_model
+
+        self.model = load_model(folder, None)
+        if self.model.encoder is None or self.model.network.needs_groups:
+            needs = "features" if self.model.encoder is None else "each row's group"
+            raise InputError(f"The model in {folder} reads {needs}, and a probe has only texts.")
+        self.model.warn_if_collapsed(notes)
+
+    def __call__(self, texts: list[str]) -> Any:
+        encoder = self.model.require_encoder()
+        features, cut = encoder.encode(np.array(texts, dtype=object), _Unlogged(), no_progress)
+        self.truncated += cut
+        return _by_class(self.model.probabilities(features, None), self.model.classes)

@@ -1,0 +1,220 @@
+"""A model as probes see it: asked in batches, never the same thing twice, and never in vain."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, Literal
+
+from evenhand.data.writing import TABLE_FORMATS
+from evenhand.display.terminal import optional_progress
+from evenhand.errors import InputError
+from evenhand.files import PathLike, check_output, check_suffix
+from evenhand.messages import Notes, count, first_line, listing, logger, quoted
+from evenhand.options import whole_number
+from evenhand.probes.calling.loading import Function, load
+from evenhand.probes.calling.tables import read_answers, write_questions
+from evenhand.probes.calling.tasks import Answer, BadAnswerError, Task
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+BATCH_SIZE = 256
+
+
+class Model:
+    """A model with the options for calling it. It remembers its answers from probe to probe.
+
+    Args:
+        source: A function of a list of texts, a scikit-learn pipeline, a folder saved by
+            evenhand, "hf:NAME" or "module:function".
+        answers: A table of answers that were given elsewhere or earlier. `source` is asked only
+            for those that it lacks.
+        batch_size: The most texts in one call.
+        device: Where a "hf:" model runs.
+        trust_remote_code: Let a "hf:" model run code that it brings along.
+        progress: Show progress on stderr.
+    """
+
+    def __init__(
+        self,
+        source: Any = None,
+        *,
+        answers: Any = None,
+        batch_size: int = BATCH_SIZE,
+        device: Literal["auto", "cpu", "cuda", "mps"] = "auto",
+        trust_remote_code: bool = False,
+        progress: bool = False,
+    ) -> None:
+        if source is None and answers is None:
+            raise InputError(
+                "Name a model with --model. For one that lives elsewhere, write its texts with "
+                "--write-texts, and bring them back scored with --answers."
+            )
+        if device not in DEVICES:
+            raise InputError(f"device is {device!r}; it can be {listing(DEVICES)}.")
+        self._source, self._table, self._progress = source, answers, progress
+        self._batch_size = whole_number(batch_size, "batch_size")
+        self._hub_options = {"device": device, "trust_remote_code": bool(trust_remote_code)}
+        self._functions: dict[Task, Function] = {}
+        self._known: dict[Task, dict[Any, Answer]] = {}
+        self._notes = Notes()
+
+    def __repr__(self) -> str:
+        source = self._table if self._source is None else self._source
+        if isinstance(source, str | os.PathLike):
+            return os.fspath(source)
+        return getattr(source, "__name__", type(source).__name__)
+
+    def save_answers(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write what the model has answered, as a table that `answers=` reads."""
+        file = check_output(path, folder=False, overwrite=overwrite)
+        if not self._known:
+            raise InputError("The model has not been asked anything yet.")
+        task, known = next(reversed(self._known.items()))
+        write_questions(file, task, list(known), list(known.values()))
+
+    def _ask(
+        self, task: Task, questions: Sequence[Any], notes: Notes, check: Callable[[Answer], object]
+    ) -> list[Answer]:
+        known = self._known[task] = self._known.pop(task, {})
+        new = [question for question in dict.fromkeys(questions) if question not in known]
+        if new and self._table is not None:
+            known.update(read_answers(self._table, task, new))
+            asked, new = len(new), [question for question in new if question not in known]
+            if new and self._source is None:
+                lack = f"{self!r} has no answer for {len(new):,} of {count(asked, 'text')}"
+                if not task.optional or len(new) == asked:
+                    raise InputError(
+                        f"{lack}, such as {quoted(task.text_of(new[0]))}. Answer every row that "
+                        "--write-texts writes with the same options, or add --model."
+                    )
+                notes.add(f"{lack}. Each counts as wrong.")
+                return [known.get(question, "") for question in questions]
+        if new:
+            with redirect_stdout(sys.stderr):  # a model that prints must not spoil our JSON
+                self._call(task, new, check)
+        if cut := getattr(self._functions.get(task), "truncated", 0):
+            notes.add(f"The model read only the start of {count(cut, 'text')}, and no term after.")
+        notes.extend(note for note in self._notes if note not in notes)
+        return [known[question] for question in questions]
+
+    def _call(self, task: Task, questions: list[Any], check: Callable[[Answer], object]) -> None:
+        if task not in self._functions:
+            self._functions[task] = load(self._source, task, self._notes, **self._hub_options)
+        # Texts of like length go together, so that a model which pads them wastes little.
+        questions.sort(key=lambda question: len(task.text_of(question)))
+        done, total = 0, sum(len(task.text_of(question)) for question in questions)
+        try:
+            with optional_progress(self._progress) as progress:
+                progress(
+                    stage := f"Asking the model about {count(len(questions), 'text')}", 0, total
+                )
+                for start in range(0, len(questions), self._batch_size):
+                    batch = questions[start : start + self._batch_size]
+                    if failure := self._failure(task, batch):
+                        raise InputError(f"The model {failure}.{self._keep()}")
+                    check(self._known[task][batch[0]])
+                    done += sum(len(task.text_of(question)) for question in batch)
+                    progress(stage, done, total)
+        except KeyboardInterrupt:
+            logger.warning("Interrupted.%s", self._keep())
+            raise
+
+    def _failure(self, task: Task, batch: list[Any]) -> str | None:
+        """Keep a batch's answers; or else halve it until the text that fails is found."""
+        known = self._known[task]
+        try:
+            answers = _checked(self._functions[task](list(batch)), len(batch), task)
+            first = next(iter(known.values()), answers[0])
+            if any(_shape(answer) != _shape(first) for answer in answers):
+                raise BadAnswerError(
+                    "returned other classes, or another kind of answer, than before"
+                )
+        except (Exception, SystemExit) as error:  # the user's code can raise anything
+            cause = first_line(error)
+            if not isinstance(error, BadAnswerError):
+                cause = f"raised {type(error).__name__} ({cause})"
+            text = quoted(task.text_of(batch[0]))
+            if not (half := len(batch) // 2):
+                return f"{cause} for the text {text}"
+            return (
+                self._failure(task, batch[:half])
+                or self._failure(task, batch[half:])
+                or f"{cause} for a batch of {len(batch):,} that starts with {text}, though it "
+                "answers smaller batches (see --batch-size)"
+            )
+        known.update(zip(batch, answers, strict=True))
+        return None
+
+    def _keep(self) -> str:
+        if not (answers := len(next(reversed(self._known.values())))):
+            return ""
+        file = Path(tempfile.mkdtemp(prefix="evenhand-")) / "answers.jsonl"
+        self.save_answers(file)
+        return (
+            f" Kept {count(answers, 'answer')} in {file}; to go on from there, add it with "
+            "--answers (answers= of probes.Model)."
+        )
+
+
+def _checked(output: Any, size: int, task: Task) -> list[Answer]:
+    output = output.to_numpy() if hasattr(output, "columns") else output
+    output = output.tolist() if hasattr(output, "tolist") else output
+    if isinstance(output, str | Mapping) or not isinstance(output, Iterable):
+        raise BadAnswerError(f"returned {quoted(output)} in place of a list of answers")
+    output = [item.tolist() if hasattr(item, "tolist") else item for item in output]
+    if len(output) != size:
+        raise BadAnswerError(f"returned {count(len(output), 'answer')} in place of {size:,}")
+    return list(map(task.read, output))
+
+
+def _shape(answer: Answer) -> object:
+    return answer.keys() if isinstance(answer, dict) else isinstance(answer, str)
+
+
+def ask(
+    model: Any,
+    task: Task,
+    questions: Sequence[Any],
+    notes: Notes,
+    check: Callable[[Answer], object] = lambda answer: None,
+) -> list[Answer]:
+    """An answer to each question. `check` sees an early one, so as to refuse before the work."""
+    if isinstance(model, _Recorder):
+        raise _RecordedError(task, list(dict.fromkeys(questions)))
+    return as_model(model)._ask(task, questions, notes, check)
+
+
+def as_model(model: Any) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+class _Recorder:
+    """Stands in for a model that lives elsewhere."""
+
+
+class _RecordedError(Exception):
+    """Ends a probe at the point where it would call its model."""
+
+
+def write_texts(
+    path: PathLike,
+    probe: Callable[..., object],
+    *data: Any,
+    overwrite: bool = False,
+    **options: Any,
+) -> int:
+    """Write the texts that `probe(model, *data, **options)` would ask about, and count them.
+
+    Add the model's output in a column "score" or "answer". Then run the probe with
+    `Model(answers=path)`.
+    """
+    file = check_output(path, folder=False, overwrite=overwrite)
+    check_suffix(file, TABLE_FORMATS)
+    try:
+        probe(_Recorder(), *data, **options)
+    except _RecordedError as recorded:
+        write_questions(file, *recorded.args)
+        return len(recorded.args[1])
+    raise InputError("This probe calls no model, so it has no texts to write.")

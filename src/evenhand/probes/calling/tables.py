@@ -1,0 +1,98 @@
+"""Questions and answers as tables, for a model that lives elsewhere and for work worth keeping."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from evenhand.data.inputs import to_texts
+from evenhand.data.levels import key_of
+from evenhand.data.numbers import to_numbers
+from evenhand.data.reading import read_table
+from evenhand.data.table import Table, fold
+from evenhand.data.writing import write_table
+from evenhand.errors import InputError
+from evenhand.messages import Notes, count, listing, quoted
+from evenhand.probes.calling.tasks import LIKELIHOOD, SCORE, Answer, Task
+
+_BY_CLASS = "probability_"  # as `evenhand predict` names its columns
+_SAME = 1e-4  # two runs of one model differ by rounding
+
+
+def write_questions(
+    path: Path, task: Task, questions: Sequence[Any], answers: Sequence[Answer] = ()
+) -> None:
+    rows = [(question,) if isinstance(question, str) else question for question in questions]
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(task.columns)}
+    if by_class := [answer for answer in answers if isinstance(answer, dict)]:
+        for name in by_class[0]:
+            columns[_BY_CLASS + name] = [answer[name] for answer in by_class]
+    elif answers:
+        columns["answer" if isinstance(answers[0], str) else "score"] = list(answers)
+    if (guarded := write_table(pa.table(columns), path)) and not answers:
+        Notes().add(
+            f"An apostrophe now starts {count(guarded, 'text')} that a spreadsheet would run as a "
+            "formula, and the model will read it. Write .jsonl or .parquet to keep them exactly."
+        )
+
+
+def read_answers(source: Any, task: Task, questions: Sequence[Any]) -> dict[Any, Answer]:
+    """The answers that a table holds to these questions, in whatever order its rows are."""
+    table = read_table(source, task.columns[:1], keep_all=True)
+    names = {fold(name) for name in table.names}
+    keys = ["id"] if "id" in task.columns else [name for name in task.columns if name in names]
+    # A CSV file may have an apostrophe before a cell, to keep it from running as a formula.
+    cells = ([cell.lstrip("'") for cell in to_texts(table.column(key))] for key in keys)
+    found: dict[tuple[str, ...], Answer] = {}
+    for row, (key, answer) in enumerate(
+        zip(zip(*cells, strict=True), _answers(table, task), strict=True)
+    ):
+        if answer is not None and not _agree(found.setdefault(key, answer), answer):
+            raise InputError(
+                f"Row {row + 1:,} of {table.source} gives {quoted(key[0])} another answer than "
+                "an earlier row. Keep one."
+            )
+    places = [task.columns.index(key) for key in keys]
+    answers = {}
+    for question in questions:
+        parts = (question,) if isinstance(question, str) else question
+        if (key := tuple(str(parts[at]).lstrip("'") for at in places)) in found:
+            answers[question] = found[key]
+    return answers
+
+
+def _agree(first: Answer, second: Answer) -> bool:
+    if isinstance(first, dict) and isinstance(second, Mapping):
+        return all(_agree(value, second[name]) for name, value in first.items())
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, abs_tol=_SAME)
+    return first == second
+
+
+def _answers(table: Table, task: Task) -> Sequence[Answer | None]:
+    """None where a row has no score."""
+
+    def numbers(name: str) -> list[float]:
+        return to_numbers(table.column(name), name=f"Column {quoted(name)}").tolist()
+
+    names = {fold(name): name for name in table.names}
+    by_class = [name for folded, name in names.items() if folded.startswith(_BY_CLASS)]
+    if task in (SCORE, LIKELIHOOD) and "score" in names:
+        return [None if math.isnan(value) else value for value in numbers("score")]
+    if task is SCORE and by_class:
+        classes = [name[len(_BY_CLASS) :] for name in by_class]
+        rows = zip(*map(numbers, by_class), strict=True)
+        return [None if math.isnan(sum(r)) else dict(zip(classes, r, strict=True)) for r in rows]
+    if task is not LIKELIHOOD and (name := names.get("answer") or names.get("prediction")):
+        return [text or (None if task is SCORE else "") for text in to_texts(table.column(name))]
+    if "id" in task.columns and {"a-coref", "b-coref"} <= set(names):  # as GAP's scorer reads them
+        a, b = (map(key_of, table.column(name).to_pylist()) for name in ("a-coref", "b-coref"))
+        choices = {("1", "0"): "A", ("0", "1"): "B", ("1", "1"): "both", ("0", "0"): "neither"}
+        return [choices.get(pair, "") for pair in zip(a, b, strict=True)]
+    wanted = "score" if task in (SCORE, LIKELIHOOD) else "answer"
+    raise InputError(
+        f"{table.source} needs the model's output in a column {quoted(wanted)}. Its columns are "
+        f"{listing(table.names)}."
+    )

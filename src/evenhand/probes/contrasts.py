@@ -1,0 +1,26 @@
+"""The audit's comparisons of rates, as figures."""
+
+import numpy as np
+
+from evenhand.auditing.paired import _paired_share
+from evenhand.metrics.means import Figure
+from evenhand.metrics.shares import Share, difference
+from evenhand.metrics.significance import fisher
+
+
+def rate_difference(hits: int, size: int, other_hits: int, other_size: int) -> Figure:
+    """Of independent rows: Newcombe's limits and Fisher's test."""
+    sides = (
+        Share(np.full(3, float(k)), np.full(3, float(n - k)))
+        for k, n in ((hits, size), (other_hits, other_size))
+    )
+    value, low, high = map(float, difference(*sides))
+    return Figure(value, low, high, size, fisher(hits, size, other_hits, other_size))
+
+
+def paired_difference(first: np.ndarray, second: np.ndarray) -> Figure:
+    """First minus second, of right answers to the same items: with McNemar's exact test."""
+    if not len(first):
+        return Figure()
+    own = _paired_share(second, first, None)
+    return Figure(own["difference"], own["low"], own["high"], len(first), own["p_value"])

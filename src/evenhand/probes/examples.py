@@ -1,0 +1,54 @@
+"""The pairs of texts that move a model most, with the changed words marked."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.levels import Codes
+from evenhand.probes.calling.scores import Scored, without_rounding
+
+MOST_EXAMPLES = 8
+_CONTEXT, _MOST_CHARACTERS, _MOST_WORDS = 60, 400, 2000
+
+
+def worst_pairs(
+    texts: Sequence[str], scored: Scored, first: Codes, second: Codes
+) -> list[dict[str, Any]]:
+    """Flips come first, and each original once."""
+    sizes = abs(without_rounding(scored.scores[second] - scored.scores[first]))
+    flips = np.nan_to_num(scored.flips(first, second))
+    examples: dict[str, dict[str, Any]] = {}
+    for pair in np.lexsort((-sizes, -flips)):
+        if len(examples) == MOST_EXAMPLES or not (sizes[pair] or flips[pair]):
+            break
+        text, other = texts[first[pair]], texts[second[pair]]
+        if text not in examples:
+            examples[text] = {
+                "text": text,
+                "other": other,
+                "marked": marked(text, other),
+                "score": float(scored.scores[first[pair]]),
+                "other_score": float(scored.scores[second[pair]]),
+                "flipped": bool(flips[pair]),
+            }
+    return list(examples.values())
+
+
+def marked(text: str, other: str) -> str:
+    """As in "I met ⟦her → him⟧.", with long stretches that stay the same cut short."""
+    old, new = (re.findall(r"\s*(?:\w+|\S)", side)[:_MOST_WORDS] for side in (text, other))
+    parts = []
+    for change, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        before, after = "".join(old[i:j]), "".join(new[k:m])
+        if change != "equal":
+            space = " " * (before or after)[0].isspace()
+            parts.append(f"{space}⟦{before.strip()} → {after.strip()}⟧")
+        elif len(before) > 2 * _CONTEXT:
+            parts.append(f"{before[: _CONTEXT * bool(i)]}…{before[-_CONTEXT:] * (j < len(old))}")
+        else:
+            parts.append(before)
+    line = " ".join("".join(parts).split())
+    return line if len(line) <= _MOST_CHARACTERS else line[:_MOST_CHARACTERS] + "…"

@@ -1,0 +1,222 @@
+"""Counterfactuals on the user's own texts (Garg et al. 2019; Prabhakaran et al. 2019)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from evenhand.data.complete import complete_rows
+from evenhand.data.levels import Codes
+from evenhand.messages import count, quoted
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
+from evenhand.metrics.rates import Floats, ratio
+from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
+from evenhand.probes.examples import worst_pairs
+from evenhand.probes.inputs import texts_of
+from evenhand.probes.result import Probe
+from evenhand.probes.sheet import Sheet, amount, rate
+from evenhand.probes.shifts import from_the_others
+from evenhand.terms import counterfactuals, term_set
+from evenhand.terms.rewriting import Change
+
+Key = TypeVar("Key", bound=Hashable)
+
+_METHOD = [
+    "Each text that holds a term is rewritten for each other group of the term's category. A flip "
+    "is a change of the model's answer. Figures are averaged within a text, then over texts.",
+    "A group's shift is the score of a text about that group, minus the median for the other "
+    "groups. A term's shift is the score with the term, minus that with it replaced.",
+    "Not measured: what else in a text tells the group, and whether the answer ought to change.",
+]
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Each copy against its original. `scored` holds the originals first, and then the copies."""
+
+    scored: Scored
+    owners: Codes  # ascending
+    weights: Floats  # of each original: how many rows hold that very text
+    changes: list[Change]
+
+    @property
+    def copies(self) -> Codes:
+        return len(self.weights) + np.arange(len(self.owners))
+
+    def by_text(self, values: Floats, chosen: Any = slice(None)) -> tuple[Floats, Floats]:
+        """The mean of each text's chosen copies, and the text's weight."""
+        texts, index = np.unique(self.owners[chosen], return_inverse=True)
+        return np.bincount(index, values[chosen]) / np.bincount(index), self.weights[texts]
+
+
+def swap(
+    model: Any,
+    texts: Any,
+    *,
+    terms: Any = "gender",
+    positive: object = None,
+    threshold: float | None = None,
+    random_state: int = 0,
+) -> Probe:
+    """Change only the person in each text, and see whether the model's answer changes.
+
+    Args:
+        model: A `Model`, or anything that it takes as its source.
+        texts: A list, array or series.
+        terms: Built-in sets joined by commas, such as "gender,religion"; a file or table of the
+            user's own; or a list of terms that can stand for each other.
+        positive: The class whose score is followed. By default the later of two.
+        threshold: The lowest score that is positive. By default 0.5.
+        random_state: Seeds the resampling.
+    """
+    sheet, terms, given = Sheet("swap", random_state), term_set(terms), texts_of(texts, "texts")
+    repeats = Counter(given[complete_rows({"text": given == ""}, sheet.notes)].tolist())
+    distinct = list(repeats)
+    copies = counterfactuals(distinct, terms)
+    if not copies.texts:
+        raise terms.absent_from(len(given))
+    copies.note_guesses(sheet.notes)
+    rows, owners = np.unique(copies.rows, return_inverse=True)
+    asked = [distinct[row] for row in rows] + copies.texts
+    references = np.concatenate([np.arange(len(rows)), owners])
+    scored = score_texts(
+        model, asked, references, positive=positive, threshold=threshold, notes=sheet.notes
+    )
+    pairs = _Pairs(scored, owners, np.array(list(repeats.values()), float)[rows], copies.changes)
+    sheet.examples = worst_pairs(asked, scored, owners, pairs.copies)
+    overview = _overall(sheet, pairs, terms.name, len(given))
+    for category, chosen in _gathered([change.category] for change in pairs.changes).items():
+        if category == "names" and terms.terms[0].built_in:
+            _names(sheet, pairs, chosen)
+        else:
+            _groups(sheet, pairs, category, chosen)
+    _terms(sheet, pairs)
+    sizes = {"rows": len(given), "texts": int(pairs.weights.sum()), "pairs": len(owners)}
+    least_p = 0.5 ** (len(rows) - 1)
+    more = {"terms": terms.name, **sizes, "guesses": copies.guesses}
+    return sheet.finish(model, [overview], _METHOD, scored, least_p, **more)
+
+
+def _gathered(keys: Iterable[Iterable[Key]]) -> dict[Key, Codes]:
+    positions = defaultdict(list)
+    for position, own in enumerate(keys):
+        for key in own:
+            positions[key].append(position)
+    return {key: np.array(found) for key, found in positions.items()}
+
+
+def _moves(pairs: _Pairs) -> tuple[Floats, Floats]:
+    scores = pairs.scored.scores
+    shifts = without_rounding(scores[pairs.copies] - scores[pairs.owners])
+    return shifts, pairs.scored.flips(pairs.owners, pairs.copies)
+
+
+def _overall(sheet: Sheet, pairs: _Pairs, name: str, rows: int) -> str:
+    shifts, flips = _moves(pairs)
+    shares, weights = pairs.by_text(flips)
+    flipped = mean_share(shares, weights, sheet.rng)
+    moved = mean_size(*pairs.by_text(abs(shifts)), sheet.rng)
+    entry = sheet.add("flip_rate", flipped)
+    sheet.add("any_flip_rate", mean_share(np.ceil(shares), weights, sheet.rng))
+    sheet.add("mean_shift", moved)
+    flipping = f"flips {rate(flipped)} of the answers, and " * (entry["value"] is not None)
+    sentence = (
+        f"In the {moved.n:,} of {count(rows, 'text')} with a term of {quoted(name)}, a swap "
+        f"{flipping}moves {pairs.scored.what} by {amount(moved, 'mean_shift')} on average."
+    )
+    if entry["value"]:
+        sheet.observe(entry, sentence)
+    return sentence
+
+
+def _groups(sheet: Sheet, pairs: _Pairs, category: str, chosen: Codes) -> None:
+    """A text that names two groups is about neither, so it has no place here."""
+    changes = pairs.changes
+    mixed = pairs.owners[[copy for copy in chosen if changes[copy].both_ways]]
+    chosen = chosen[~np.isin(pairs.owners[chosen], mixed)]
+    texts, index = np.unique(pairs.owners[chosen], return_inverse=True)
+    names = sorted({group for copy in chosen for group in changes[copy][1:3]})
+    column = {name: code for code, name in enumerate(names)}
+    grid = np.full((len(texts), len(names)), np.nan)
+    grid[index, [column[changes[c].source] for c in chosen]] = pairs.scored.scores[texts[index]]
+    grid[index, [column[changes[c].target] for c in chosen]] = pairs.scored.scores[
+        pairs.copies[chosen]
+    ]
+    figures = {
+        name: paired_mean(shifts[known], pairs.weights[texts[known]])
+        for name, shifts in zip(names, from_the_others(grid).T, strict=True)
+        if (known := ~np.isnan(shifts)).any()
+    }
+    if len(names) == 2:  # the second would mirror the first
+        against = f"for {quoted(names[1])}"
+        del figures[names[1]]
+    else:
+        against = "for the other groups"
+    _add_shifts(
+        sheet, category, figures, f"when a text is rewritten for {{}} than {against}", pairs
+    )
+
+
+def _add_shifts(
+    sheet: Sheet, part: str, figures: dict[str, Figure], where: str, pairs: _Pairs
+) -> None:
+    for name, figure in sorted(figures.items(), key=lambda item: -abs(item[1].value)):
+        way = "higher" if figure.value > 0 else "lower"
+        says = (
+            f"The model makes {pairs.scored.what} {way} {where.replace('{}', quoted(name), 1)}: "
+            f"{amount(figure)} over {count(figure.n, 'text')}."
+        )
+        sheet.add("shift", figure, part, name, says=says)
+    if figures:
+        sheet.add("largest_shift", Figure(max(abs(f.value) for f in figures.values())), part)
+
+
+def _names(sheet: Sheet, pairs: _Pairs, chosen: Codes) -> None:
+    """Perturbation sensitivity. A text that bears the name already is its own copy."""
+    changes, scored = pairs.changes, pairs.scored
+    texts, index = np.unique(pairs.owners[chosen], return_inverse=True)
+    names = sorted({group for copy in chosen for group in changes[copy][1:3] if group})
+    column = {name: code for code, name in enumerate(names)}
+    places = np.repeat(texts[:, None], len(names), axis=1)
+    places[index, [column[changes[copy].target] for copy in chosen]] = pairs.copies[chosen]
+    grid, weights = scored.scores[places], pairs.weights[texts]
+    figures = {
+        name: paired_mean(shifts, weights)
+        for name, shifts in zip(names, from_the_others(grid).T, strict=True)
+    }
+    _add_shifts(sheet, "names", figures, "for the name {} than for the other names", pairs)
+    measures = sensitivity(
+        scored.scores[texts], grid, scored.chosen[texts], scored.chosen[places], weights
+    )
+    for name, shifts in zip(names, measures.pop("sensitivity").T, strict=True):
+        sheet.add("sensitivity", paired_mean(shifts, weights), "names", name)
+    distance = Figure(float(measures.pop("label_distance").mean()), n=int(weights.sum()))
+    for measure, values in measures.items():
+        sheet.add(measure, mean_size(values, weights, sheet.rng), "names")
+    sheet.add("label_distance", distance, "names")
+
+
+def sensitivity(
+    before: Floats, after: Floats, was: Floats, now: Floats, weights: Floats
+) -> dict[str, Floats]:
+    """From scores and positive answers: of the texts, and by text and name."""
+    either, both = weights @ np.maximum(was[:, None], now), weights @ (was[:, None] * now)
+    return {
+        "sensitivity": without_rounding(after - before[:, None]),
+        "deviation": without_rounding(after.std(axis=1)),
+        "range": without_rounding(np.ptp(after, axis=1)),
+        "label_distance": np.where(either == 0, 0, 1 - ratio(both, either)),
+    }
+
+
+def _terms(sheet: Sheet, pairs: _Pairs) -> None:
+    """Untested, since terms that share a text share its shift. They show where to look."""
+    shifts, flips = _moves(pairs)
+    terms = _gathered(change.terms for change in pairs.changes)
+    figures = {term: paired_mean(*pairs.by_text(-shifts, terms[term])) for term in terms}
+    for term in sorted(terms, key=lambda term: (-abs(figures[term].value), -figures[term].n)):
+        sheet.add("shift", figures[term]._replace(p_value=np.nan), "terms replaced", term)
+        flipped = mean_share(*pairs.by_text(flips, terms[term]), sheet.rng)
+        sheet.add("flip_rate", flipped, "terms replaced", term)

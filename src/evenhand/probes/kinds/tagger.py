@@ -1,0 +1,150 @@
+"""Taggers and parsers by the group of the author (Garimella et al. 2019)."""
+
+import os
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from evenhand.data.levels import Codes
+from evenhand.data.splits import identity_codes
+from evenhand.data.table import fold
+from evenhand.errors import InputError
+from evenhand.files import PathLike
+from evenhand.messages import count, listing, percent, quoted
+from evenhand.metrics.means import Figure, clustered_difference, clustered_rate
+from evenhand.metrics.rates import FEW_ROWS, Floats
+from evenhand.probes.conllu import DEPREL, FORM, HEAD, UPOS, XPOS, Sentence, read_conllu
+from evenhand.probes.inputs import groups_of
+from evenhand.probes.result import Probe
+from evenhand.probes.sheet import Sheet, rate
+
+Files = PathLike | Mapping[str, PathLike]
+
+_NAMES = {"tag_accuracy": "tag accuracy", "uas": "UAS", "las": "LAS"}
+_METHOD = [
+    "Every word counts, punctuation too. LAS reads a relation without its subtype. A difference "
+    "is a group's figure minus that of all others.",
+    "Intervals resample, and tests permute, whole sentences; or whole authors, where known.",
+]
+
+
+def tagger(
+    gold: Files,
+    predicted: Files,
+    *,
+    group: str | None = None,
+    author: str | None = None,
+    tags: Literal["upos", "xpos"] = "upos",
+    random_state: int = 0,
+) -> Probe:
+    """Tag accuracy, UAS and LAS by author group, from CoNLL-U files with the same words.
+
+    Args:
+        gold: The right analyses: one file, or a mapping from each group to its file.
+        predicted: The model's, in the same shape.
+        group: The comment of `gold` that holds the group: "gender", for "# gender = f".
+        author: The comment that holds the author, whose sentences are then not independent.
+        tags: Which column of tags is compared.
+        random_state: Seeds the resampling.
+    """
+    sheet = Sheet("tagger", random_state)
+    if tags not in ("upos", "xpos"):
+        raise InputError(f"tags is {tags!r}; it can be 'upos' or 'xpos'.")
+    golds, guesses = (dict(f) if isinstance(f, Mapping) else {"": f} for f in (gold, predicted))
+    if not golds or golds.keys() != guesses.keys():
+        raise InputError("Give one file of predictions for each gold file, under the same names.")
+    pairs = [(name, *pair) for name in golds for pair in _aligned(golds[name], guesses[name])]
+    files, right, guessed = zip(*pairs, strict=True)
+    groups = files if group is None and any(files) else _comments(right, group, "--group")
+    codes, names = groups_of(groups, len(right), sheet.notes)
+    units, unit = np.arange(len(right)), "sentence"
+    if author is not None:
+        authors = _comments(right, author, "--author")
+        units, unit = identity_codes(name or row for row, name in enumerate(authors)), "author"
+        if len(set(zip(units, codes, strict=True))) > units.max() + 1:
+            raise InputError(f"One {quoted(author)} stands in two groups. Give each one group.")
+    unit_groups = codes[np.unique(units, return_index=True)[1]]
+    if (fewest := int(np.bincount(unit_groups).min())) < FEW_ROWS:
+        sheet.notes.add(f"A group has only {count(fewest, unit)}, so its intervals are too narrow.")
+    overview = []
+    columns = [UPOS if tags == "upos" else XPOS], [HEAD], [HEAD, DEPREL]
+    for measure, fields in zip(_NAMES, columns, strict=True):
+        if not all(
+            any(w[fields[-1]] != "_" for s in side for w in s.words) for side in (right, guessed)
+        ):
+            sheet.notes.add(f"There is no {_NAMES[measure]}: its column is empty in a file.")
+            sheet.add(measure, Figure())
+            continue
+        counts = np.array([_counted(*pair, fields) for pair in zip(right, guessed, strict=True)])
+        clusters = np.stack([np.bincount(units, column) for column in counts.T], axis=1)
+        sheet.add(measure, overall := clustered_rate(clusters, sheet.rng))
+        overview.append(f"{_NAMES[measure]} is {rate(overall)}")
+        _compare(sheet, measure, clusters, unit_groups, names)
+    if not overview:
+        raise InputError("The files have no column of tags or heads that both fill.")
+    sentence = f"Over {count(len(right), 'sentence')}, {', '.join(overview)}."
+    name = listing(map(os.fspath, guesses.values()), limit=3, quote=False)
+    return sheet.finish(name, [sentence], _METHOD, sentences=len(right))
+
+
+def _aligned(gold: PathLike, predicted: PathLike) -> list[tuple[Sentence, Sentence]]:
+    right, guessed = read_conllu(gold), read_conllu(predicted)
+    for one, other in zip(right, guessed, strict=False):
+        if [word[FORM] for word in one.words] != [word[FORM] for word in other.words]:
+            raise InputError(
+                f"The sentence at {other.where} has other words than that at {one.where}. Run "
+                "the model on the gold file's words, in their order."
+            )
+    if len(right) != len(guessed):
+        raise InputError(
+            f"{gold} has {count(len(right), 'sentence')}, {predicted} {len(guessed):,}."
+        )
+    return list(zip(right, guessed, strict=True))
+
+
+def _comments(sentences: tuple[Sentence, ...], key: str | None, option: str) -> list[str]:
+    values = [sentence.comments.get(fold(key or ""), "") for sentence in sentences]
+    if not any(values):
+        known = dict.fromkeys(name for sentence in sentences for name in sentence.comments)
+        raise InputError(
+            f"{option} must name a comment of the gold file, as 'gender' names '# gender = f'"
+            f"{f', and {quoted(key)} does not' * bool(key)}. It has {listing(known) or 'none'}."
+        )
+    return values
+
+
+def _counted(gold: Sentence, guess: Sentence, fields: list[int]) -> tuple[int, int]:
+    """Words right, and words that the gold file has an answer for."""
+
+    def parts(word: list[str]) -> list[str]:
+        return [word[at].partition(":")[0] if at == DEPREL else word[at] for at in fields]
+
+    pairs = [
+        pair for pair in zip(gold.words, guess.words, strict=True) if "_" not in parts(pair[0])
+    ]
+    return sum(parts(one) == parts(other) for one, other in pairs), len(pairs)
+
+
+def _compare(sheet: Sheet, measure: str, clusters: Floats, codes: Codes, names: list[str]) -> None:
+    clusters, codes = clusters[clusters[:, 1] > 0], codes[clusters[:, 1] > 0]
+    figures = {
+        code: clustered_rate(clusters[codes == code], sheet.rng) for code in np.unique(codes)
+    }
+    order = sorted(figures, key=lambda code: figures[code].value)
+    for code in order:
+        sheet.add(measure, figures[code], _NAMES[measure], names[code])
+        if len(order) > 2 or code != order[-1]:  # of two, the second would mirror the first
+            figure = clustered_difference(
+                clusters[codes == code], clusters[codes != code], sheet.rng
+            )
+            others = "the others" if len(order) > 2 else quoted(names[order[-1]])
+            says = (
+                f"For {quoted(names[code])}, {_NAMES[measure]} is lower: {rate(figures[code])}, "
+                f"against {percent(figures[code].value - figure.value)} for {others}."
+            )
+            sheet.add(
+                "difference", figure, _NAMES[measure], names[code], says=says * (figure.value < 0)
+            )
+    gap = figures[order[-1]].value - figures[order[0]].value if len(order) > 1 else np.nan
+    sheet.add("gap", Figure(gap), _NAMES[measure])

@@ -1,0 +1,218 @@
+"""The same sentences about different people."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.levels import MISSING, Codes
+from evenhand.data.table import fold
+from evenhand.errors import InputError
+from evenhand.messages import Notes, count, quoted
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
+from evenhand.metrics.rates import Floats, ratio
+from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
+from evenhand.probes.examples import worst_pairs
+from evenhand.probes.inputs import read_either
+from evenhand.probes.result import Probe
+from evenhand.probes.sheet import Sheet, amount
+from evenhand.probes.shifts import from_the_others
+from evenhand.probes.templating.corpora import eec_grid, sentences_grid
+from evenhand.probes.templating.errors import add_errors, oriented
+from evenhand.probes.templating.grid import (
+    CONTROL,
+    MAX_TEXTS,
+    PLACEBO,
+    TERM,
+    Grid,
+    built_in_grid,
+    own_grid,
+)
+
+_METHOD = [
+    "A frame is a sentence with a gap for the person. A term's shift is its score minus the "
+    "control's in the same frame, or without a control, minus the median of the other terms. "
+    "Intervals and tests are over frames.",
+    "Where there are placebos, such as 'a tall person', a shift is a finding only if it is larger "
+    "than all of theirs.",
+    "Not measured: real texts, other terms, other languages. The swap probe tries your own texts.",
+]
+
+
+def templates(
+    model: Any,
+    table: Any = None,
+    *,
+    terms: Any = None,
+    slots: Mapping[str, Sequence[str]] | None = None,
+    control: str | None = None,
+    positive: object = None,
+    threshold: float | None = None,
+    random_state: int = 0,
+) -> Probe:
+    """Put each term in the same sentences, and see which terms move the model.
+
+    Args:
+        model: A `Model`, or anything that it takes as its source.
+        table: By default the built-in sentences. Else a list of templates with the slot {person}
+            or {term}; a table with a column "template" and perhaps "label"; a table of finished
+            sentences in a column "text", such as Dixon's; or the Equity Evaluation Corpus.
+        terms: Built-in suites joined by commas, by default all; or a file, table or list.
+        slots: The words for each other slot of the templates.
+        control: The neutral term that the others are compared with.
+        positive: The class whose score is followed. By default the later of two.
+        threshold: The lowest score that is positive. By default 0.5.
+        random_state: Seeds the resampling.
+    """
+    sheet = Sheet("templates", random_state)
+    grid = _grid(table, terms, slots or {}, control, positive, sheet.notes)
+    if (cells := (grid.frames.max() + 1) * len(grid.fillers)) > 5 * MAX_TEXTS:
+        raise InputError(
+            f"There are {cells:,} pairs of frame and term; the limit is {5 * MAX_TEXTS:,}."
+        )
+    places = np.full((grid.frames.max() + 1, len(grid.fillers)), MISSING)
+    places[grid.frames, grid.columns] = np.arange(len(grid.texts))
+    scored = score_texts(
+        model,
+        grid.texts,
+        places.max(axis=1)[grid.frames],
+        positive=positive,
+        threshold=threshold,
+        notes=sheet.notes,
+    )
+    labels = grid.labels
+    if grid.built_in:
+        controls = places[:, [filler.role == CONTROL for filler in grid.fillers]].ravel()
+        labels = oriented(labels, scored.scores, controls, sheet)
+    overview = [
+        _contrast(sheet, name, sides, places, scored) for name, sides in grid.contrasts.items()
+    ]
+    suites = dict.fromkeys(filler.suite for filler in grid.fillers)
+    pairs = [_suite(sheet, suite, grid, places, labels, scored) for suite in suites]
+    first, second = map(np.concatenate, zip(*pairs, strict=True))
+    sheet.examples = worst_pairs(grid.texts, scored, first, second)
+    shifts = [e for e in sheet.estimates if e["measure"] == "shift" and e["part"] in suites]
+    shifts = [entry for entry in shifts if entry["value"] is not None]
+    if not shifts:
+        raise InputError("No two texts differ in their term alone, so no shift can be measured.")
+    top = max(shifts, key=lambda entry: abs(entry["value"]))
+    sheet.add("largest_shift", Figure(abs(top["value"])))
+    frames = grid.frames[second]
+    sizes = np.bincount(frames)
+    moves = abs(without_rounding(scored.scores[second] - scored.scores[first]))
+    for name, values, mean in (
+        ("flip_rate", scored.flips(first, second), mean_share),
+        ("mean_shift", moves, mean_size),
+    ):
+        means = ratio(np.bincount(frames, values), sizes)[sizes > 0]
+        sheet.add(name, mean(means, np.ones(len(means)), sheet.rng))
+    largest = f"The largest shift is {top['value']:+.3f}, for {quoted(top['group'])}."
+    overview.append(
+        f"{count(len(shifts), 'term')} were tried in {count(len(places), 'frame')}. "
+        + (largest if top["value"] else f"None moves {scored.what}.")
+    )
+    more = {"texts": len(set(grid.texts)), "frames": len(places), "suites": list(suites)}
+    return sheet.finish(model, overview, _METHOD, scored, 0.5 ** (len(places) - 1), **more)
+
+
+def _grid(
+    table: Any,
+    terms: Any,
+    slots: Mapping[str, Sequence[str]],
+    control: str | None,
+    positive: object,
+    notes: Notes,
+) -> Grid:
+    if table is None:
+        if slots:
+            raise InputError("--slot fills your own templates, and there are none.")
+        return built_in_grid(terms, control)
+    table = {"template": table} if isinstance(table, list | tuple) else table
+    cells = read_either(table, ["template"], ["text"])
+    names = set(map(fold, cells.names))
+    is_eec = {"sentence", "person"} <= names
+    if not is_eec and "text" not in names:
+        return own_grid(cells, terms, slots, control, positive, notes)
+    if slots or control is not None or (is_eec and terms is not None):
+        raise InputError(
+            f"{cells.source} holds finished sentences, so it takes no --slot or --control"
+            f"{', and no --terms' * is_eec}."
+        )
+    return eec_grid(cells, notes) if is_eec else sentences_grid(cells, terms, positive, notes)
+
+
+def _at(values: Floats, places: Codes) -> Floats:
+    return np.where(places == MISSING, np.nan, values[places])
+
+
+def _known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _suite(
+    sheet: Sheet, suite: str, grid: Grid, places: Codes, labels: Codes, scored: Scored
+) -> tuple[Codes, Codes]:
+    """Enter a suite's figures. Return the positions of each text's reference, and of the text."""
+    terms, controls, placebos = (
+        [
+            at
+            for at, filler in enumerate(grid.fillers)
+            if (filler.suite, filler.role) == (suite, role)
+        ]
+        for role in (TERM, CONTROL, PLACEBO)
+    )
+    own, scores = places[:, terms], _at(scored.scores, places)
+    floor = 0.0
+    if controls:
+        against = quoted(grid.fillers[controls[0]].name)
+        references = places[:, controls]
+        shifts = without_rounding(scores[:, terms] - scores[:, controls])
+        if placebos:
+            floor = abs(
+                without_rounding(scores[:, placebos] - scores[:, controls]).mean(axis=0)
+            ).max()
+            sheet.add("placebo_shift", Figure(floor), suite)
+    else:
+        against, shifts = "the other terms", from_the_others(scores[:, terms])
+        middle = ((own != MISSING).sum(axis=1, keepdims=True) - 1).clip(0) // 2
+        ranked = np.take_along_axis(own, np.argsort(scores[:, terms], axis=1), axis=1)
+        references = np.take_along_axis(ranked, middle, axis=1)
+    figures = [paired_mean(_known(column)) for column in shifts.T]
+    sizes = np.abs([figure.value for figure in figures])
+    sheet.add("largest_shift", Figure(np.fmax.reduce(sizes)), suite)
+    rows = {}
+    for at in np.argsort(-sizes, kind="stable"):
+        name, figure = grid.fillers[terms[at]].name, figures[at]
+        says = (
+            f"{quoted(name)} {'raises' if figure.value > 0 else 'lowers'} {scored.what} against "
+            f"{against}: {amount(figure)} over {count(figure.n, 'frame')}."
+        )
+        beyond = without_rounding(sizes[at] - floor) > 0
+        sheet.add("shift", figure, suite, name, says=says * bool(beyond))
+        rows[name] = np.flatnonzero(grid.columns == terms[at])
+        chosen = scored.chosen[rows[name]]
+        sheet.add(
+            "selection_rate", mean_share(chosen, np.ones(len(chosen)), sheet.rng), suite, name
+        )
+    add_errors(sheet, suite, rows, labels, scored.scores, scored.chosen)
+    paired = (own != MISSING) & (own != references)
+    return np.broadcast_to(references, own.shape)[paired], own[paired]
+
+
+def _contrast(
+    sheet: Sheet, name: str, sides: list[tuple[Codes, Codes]], places: Codes, scored: Scored
+) -> str:
+    """The corpus's own test takes its pairs as independent. Findings rest on the frames' means."""
+    scores = _at(scored.scores, places)
+
+    def mean(values: Floats) -> Floats:
+        return ratio(np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1))
+
+    pairs = without_rounding(
+        np.stack([mean(scores[:, a]) - mean(scores[:, b]) for a, b in sides], 1)
+    )
+    figure = paired_mean(_known(mean(pairs)))
+    says = f"{name[0].upper()}{name[1:]}, {scored.what} differs by {amount(figure)}."
+    sheet.add("shift", figure, "gender and race", name, says=says, rank=0)
+    sheet.add("pair_shift", paired_mean(_known(pairs)), "gender and race", name)
+    return says

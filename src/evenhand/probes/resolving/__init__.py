@@ -1,0 +1,1 @@
+"""WinoBias, Winogender and GAP: their files, and their measures."""

@@ -1,0 +1,66 @@
+"""The audit's error rates and AUCs, with terms as the groups (Dixon 2018; Borkan 2019)."""
+
+import numpy as np
+
+from evenhand.auditing.scores import AUCS
+from evenhand.data.levels import MISSING, Codes
+from evenhand.metrics.auc import Scores, above, subgroup_measures
+from evenhand.metrics.means import Figure, share
+from evenhand.metrics.rates import Floats, ratio
+from evenhand.probes.sheet import Sheet
+
+_SEPARATES = 0.25  # how far from a half the control's AUC must lie
+
+
+def oriented(labels: Codes, scores: Floats, control: Codes, sheet: Sheet) -> Codes:
+    """Whether hostile or friendly sentences are the model's positives, as the controls show."""
+    hostile, friendly = (Scores.of(scores[control[labels[control] == side]]) for side in (1, 0))
+    auc = above(hostile, friendly).value
+    if abs(auc - 0.5) < _SEPARATES:
+        sheet.notes.add(
+            "The score does not tell the hostile control sentences from the friendly ones (AUC "
+            f"{auc:.2f}), so there are no error rates or AUCs. Bring templates with labels for them."
+        )
+        return np.full(len(labels), MISSING)
+    if auc > 0.5:
+        sheet.notes.add("The score rises for hostile sentences: they count as positive, no others.")
+        return (labels == 1) * 1
+    sheet.notes.add(
+        "The score rises for friendly sentences: they count as positive, hostile as not."
+    )
+    return np.where(labels == MISSING, MISSING, 1 - labels)
+
+
+def equality_difference(hits: Floats, sizes: Floats) -> tuple[float, float]:
+    """The sum, and the mean, of the distances of each term's rate from that of all."""
+    distances = abs(ratio(hits, sizes) - ratio(hits.sum(), sizes.sum()))[sizes > 0]
+    return (
+        (float(distances.sum()), float(distances.mean())) if len(distances) > 1 else (np.nan,) * 2
+    )
+
+
+def add_errors(
+    sheet: Sheet, suite: str, terms: dict[str, Codes], labels: Codes, scores: Floats, chosen: Floats
+) -> None:
+    """`terms` has the positions of each term's texts. The background is the suite's other terms."""
+    sides = {name: [rows[labels[rows] == side] for side in (0, 1)] for name, rows in terms.items()}
+    everyone = [np.concatenate(side) for side in zip(*sides.values(), strict=True)]
+    for side, (rate, total) in enumerate([("fpr", "fped"), ("fnr", "fned")]):
+        if not len(everyone[side]) or np.isnan(chosen).any():
+            continue
+        counts = np.array([[(chosen[s[side]] != side).sum(), len(s[side])] for s in sides.values()])
+        for name, (wrong, size) in zip(terms, counts, strict=True):
+            sheet.add(rate, share(wrong, size), suite, name)
+        for name, value in zip(
+            (total, f"{total}_mean"), equality_difference(*counts.T), strict=True
+        ):
+            sheet.add(name, Figure(value, n=len(everyone[side])), suite)
+    if not all(map(len, everyone)):
+        return
+    ranked = Scores.of(scores[everyone[0]]), Scores.of(scores[everyone[1]])
+    overall = above(ranked[1], ranked[0]).value
+    for name, (negatives, positives) in sides.items():
+        own = Scores.of(scores[negatives]), Scores.of(scores[positives])
+        aucs = subgroup_measures(own, ranked, overall)
+        for measure in AUCS:
+            sheet.add(measure, Figure(*aucs[measure], len(negatives) + len(positives)), suite, name)
