@@ -211,6 +211,29 @@ def test_a_leakage_test_gives_its_attackers():
     assert "No errors were compared between groups" in card.to_dict()["caveats"][-1]
 
 
+def test_a_probe_gives_its_findings_and_figures_and_keeps_its_texts():
+    def model(texts):
+        return [0.9 if text.startswith("She") else 0.1 for text in texts]
+
+    texts = [f"{who} wrote private note {n}" for who in ("She", "My son") for n in range(40)]
+    probe = evenhand.probes.swap(model, texts)
+    card = evenhand.card(probe)
+    assert f"Probe swap: {probe.findings[0]}" in card.to_dict()["caveats"]
+    analyses = section(card, "Quantitative analyses")
+    assert "| flip rate | 50.0% |" in analyses
+    assert re.search(r"\| she \(40\) \| 100.0% .*●`", analyses)
+    assert "private" not in f"{card.to_markdown()}{card.to_dict()}"
+    assert "private" in evenhand.card(probe, examples=True).to_markdown()
+
+
+def test_any_result_that_states_its_finding_has_a_place():
+    figures = {"effect_size": 1.5, "effect_size_low": 0.5, "effect_size_high": 1.75}
+    stated = {"format_version": 1, "kind": "words weat", "finding": ["A tie."], "notes": ["Few."]}
+    card = evenhand.card(stated | figures)
+    assert card.to_dict()["caveats"][:2] == ["Words weat: A tie.", "Words weat: Few."]
+    assert "| effect size | 1.500 | 0.500 to 1.750 |" in section(card, "Quantitative analyses")
+
+
 def test_the_worst_identities_of_a_toxicity_model_are_the_published_ones():
     scores = read_csv(shared("data/predictions/toxicity_scores/scores.csv"))
     published = {

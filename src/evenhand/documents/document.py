@@ -1,12 +1,12 @@
 """What cards and datasheets share: questions among computed sections, a gate, and files."""
 
 import copy
-import operator
-import re
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from evenhand.auditing.gate import Limit
 from evenhand.display.blocks import Heading
 from evenhand.display.html import to_html, to_notebook_html
 from evenhand.display.markdown import to_markdown
@@ -21,9 +21,6 @@ Entry = dict[str, Any]
 
 FORMAT_VERSION = 1
 FORMATS = (".md", ".html", ".json")
-
-_SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_CONDITION = re.compile(r"\s*([\w-]+)\s*([<>]=?)\s*(\d+\.?\d*|\.\d+)\s*", re.ASCII)
 
 
 class Document:
@@ -101,28 +98,22 @@ def sections(form: Form, summary: Entry, computed: Mapping[str, Sequence[Prose]]
     return blocks
 
 
-def parse_condition(text: str, measures: Sequence[str]) -> tuple[str, str, float]:
-    match = _CONDITION.fullmatch(text)
-    if not match or (name := match[1].lower().replace("-", "_")) not in measures:
+def parse_condition(text: str, measures: Sequence[str]) -> Limit:
+    limit = Limit.read(text, "'unanswered>0'")
+    if limit.name not in measures or limit.scope:
         raise InputError(
-            f"The condition {quoted(text)} must read NAME>NUMBER, with >, >=, < or <=, as in "
-            f"'unanswered>0'. The name can be {listing(measures, quote=False)}."
+            f"The condition {quoted(text)} names no measure. The name can be "
+            f"{listing(measures, quote=False)}, with no brackets."
         )
-    sign, limit = match[2], float(match[3])
-    if not any(_SIGNS[sign](end, limit) for end in (0, 1 if name == "cramers_v" else 10**12)):
-        raise InputError(f"The condition {quoted(text)} can never hold.")
-    return name, sign, limit
+    limit.require_reachable(0, 1 if limit.name == "cramers_v" else math.inf)
+    return limit
 
 
 def judge(text: str, measures: Sequence[str], summary: Entry) -> Entry:
-    name, sign, limit = parse_condition(text, measures)
-    if (value := summary[name]) is None:
+    limit = parse_condition(text, measures)
+    if (value := summary[limit.name]) is None:
         raise InputError(
-            f"The condition {quoted(text)} cannot be checked: {name} is undefined for the columns "
-            "given."
+            f"The condition {quoted(text)} cannot be checked: {limit.name} is undefined for the "
+            "columns given."
         )
-    return {
-        "condition": text.strip(),
-        "holds": _SIGNS[sign](round(value, 12), limit),
-        "value": value,
-    }
+    return {"condition": limit.text, "holds": limit.worst([value])[1], "value": value}

@@ -34,7 +34,7 @@ _LOW_AUCS = {
 def audit_part(source: Source, prediction: str | None, *, examples: bool) -> Part:
     """Of the model called `prediction`, or where the audit has no such one, its first."""
     names = [model["prediction"] for model in source.data["models"]]
-    name = prediction if prediction in names else names[0]
+    name = str(prediction if prediction in names else names[0])
     model = source.data["models"][names.index(name)]
     findings = [
         own | {"sentence": own["sentence"].removeprefix(f"{name}: " * (len(names) > 1))}
@@ -92,7 +92,8 @@ def _describe(section: Section, part: Part) -> None:
     part.facts[METRICS] += [GAP, INTERVALS] if section.labelled else [INTERVALS]
     if summary["threshold"] is not None:
         part.facts[METRICS].append(
-            f"A score of {summary['threshold']:g} or more counts as {quoted(summary['positive'])}."
+            f"In {part.name}, a score of {summary['threshold']:g} or more counts as "
+            f"{quoted(summary['positive'])}."
         )
     if summary["auc"] is not None:
         part.facts[METRICS].append(

@@ -20,8 +20,8 @@ GAP = (
     "minus the lowest. Equal rates show one too, by chance: that is its noise."
 )
 INTERVALS = (
-    "Intervals are Wilson's, at 95%, and tests are corrected for their number. Both take the rows "
-    "as independent; rows from one author or one template make them too sure."
+    "Intervals are at 95%, Wilson's for a rate, and tests are corrected for their number. Both "
+    "take the rows as independent; rows from one author or one template make them too sure."
 )
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from evenhand.auditing.report.section import MOST_GROUPS, p_value
 from evenhand.display.blocks import Block, Bullets, Estimate, Folded, Intervals, Table
 from evenhand.display.prose import Subheading
-from evenhand.documents.cards.part import ANALYSES, EVALUATION, METRICS, Part
+from evenhand.documents.cards.part import ANALYSES, EVALUATION, FACTORS, METRICS, Part
 from evenhand.documents.cards.sources import Source
 from evenhand.documents.document import Entry
-from evenhand.messages import count
+from evenhand.messages import count, listing, percent
 from evenhand.metrics.rates import FEW_ROWS
 
 _MOST_CAVEATS, _MOST_ROWS = 5, 200
-_SHARES = ("_rate", "accuracy", "recall", "_share")  # how the names of those that are drawn end
+_SHARES = ("_rate", "accuracy", "recall", "_share")  # how their names end
 
 
 def probe_part(source: Source, *, examples: bool) -> Part:
@@ -26,7 +26,9 @@ def probe_part(source: Source, *, examples: bool) -> Part:
     estimates = data.get("estimates") or _plain_figures(data)
     overall = [own for own in estimates if own["part"] is None and own["group"] is None]
     if size := max((own["n"] or 0 for own in overall), default=0):
-        part.facts[EVALUATION].append(f"{source.name}: a {source.kind} over {count(size, 'item')}.")
+        part.facts[EVALUATION].append(f"{source.name}: {count(size, 'case')} ({source.kind}).")
+    if groups := dict.fromkeys(own["group"] for own in estimates if own["group"]):
+        part.facts[FACTORS].append(f"{title} covered {listing(groups, limit=20, quote=False)}.")
     blocks = part.blocks[ANALYSES]
     blocks += [Subheading(f"{title}: {source.name}"), Bullets(finding), *_table(overall)]
     for own in overall if "estimates" in data else ():
@@ -53,18 +55,22 @@ def _plain_figures(data: Entry) -> list[Entry]:
     ]
 
 
-def _shown(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:,}" if type(value) is int else f"{value:.3g}"
+def _shown(entry: Entry, key: str) -> str:
+    if (value := entry[key]) is None or entry["measure"].endswith(_SHARES):
+        return percent(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.3f}" if abs(value) >= 0.001 else f"{value:.1g}"
 
 
 def _table(entries: Sequence[Entry]) -> list[Block]:
-    """As the JSON has them, so rates are fractions. A column with nothing in it is left out."""
+    """A column with nothing in it is left out."""
     columns = {
         "Group": [own["group"] or "" for own in entries],
         "Measure": [own["measure"].replace("_", " ") for own in entries],
-        "Value": [_shown(own["value"]) for own in entries],
+        "Value": [_shown(own, "value") for own in entries],
         "95% interval": [
-            f"{_shown(own['low'])} to {_shown(own['high'])}" * (own["low"] != own["high"])
+            f"{_shown(own, 'low')} to {_shown(own, 'high')}" * (own["low"] != own["high"])
             for own in entries
         ],
         "n": [f"{own['n']:,}" if own["n"] else "" for own in entries],
@@ -76,9 +82,10 @@ def _table(entries: Sequence[Entry]) -> list[Block]:
 
 
 def _plot(name: str, entries: Sequence[Entry]) -> list[Block]:
-    """The first share that several groups have. Of many groups, those at both ends."""
+    """The first share that several large enough groups have. Of many, those at both ends."""
     shares = [e for e in entries if e["measure"].endswith(_SHARES) and e["value"] is not None]
-    shares = [own for own in shares if own["group"] and own["measure"] == shares[0]["measure"]]
+    shares = [own for own in shares if own["group"] and own["n"] >= FEW_ROWS]
+    shares = [own for own in shares if own["measure"] == shares[0]["measure"]]
     if len(shares) < 2:
         return []
     title = f"{shares[0]['measure'].replace('_', ' ').capitalize()}, by {name}"
@@ -88,7 +95,7 @@ def _plot(name: str, entries: Sequence[Entry]) -> list[Block]:
         del shares[MOST_GROUPS // 2 : -MOST_GROUPS // 2]
     rows = [
         (
-            f"{own['group']} ({own['n']:,}{'*' * (own['n'] < FEW_ROWS)})",
+            f"{own['group']} ({own['n']:,})",
             [Estimate(own["value"], own["low"], own["high"], f"n = {own['n']:,}")],
         )
         for own in shares

@@ -28,6 +28,7 @@ def article(summary: Entry) -> Article:
     groups = [b for name, own in summary["groups"].items() for b in _counts(name, own)]
     labels = _counts(summary["columns"]["label"], summary["classes"])
     texts = [*_skew(summary), *_texts(summary), *_terms(summary)]
+    computed: dict[str, Sequence[Prose]]
     if summary["kind"] == "statement":
         form, title = STATEMENT, "Data statement"
         computed = {
@@ -204,7 +205,7 @@ def skew_blocks(view: Entry) -> list[Block]:
     ]
     if view["cramers_v_train"] is not None:
         figures.insert(1, ["The same in the training rows", _decimal(view["cramers_v_train"]), ""])
-    plot = [Paragraph(key, small=True), Intervals(["share"], panels[:_MOST_PANELS])]
+    plot: list[Block] = [Paragraph(key, small=True), Intervals(["share"], panels[:_MOST_PANELS])]
     return [*(plot if panels else []), Table(["Measure", "Value", "Floor"], figures, [1])]
 
 

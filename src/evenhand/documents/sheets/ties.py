@@ -90,7 +90,7 @@ def _measures(counts: Counts) -> Entry:
 
 
 def _cells(counts: Counts) -> list[Entry]:
-    total, sizes, pmi = counts.sum(), counts.sum(axis=0), _pmi(counts)
+    total, sizes, pmi = int(counts.sum()), counts.sum(axis=0), _pmi(counts)
     others = counts.sum(axis=1, keepdims=True) - counts
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.where(np.isneginf(pmi), -1, ratio(pmi, -np.log(counts / total)))
@@ -107,7 +107,7 @@ def _cells(counts: Counts) -> list[Entry]:
             "rows": int(counts[c, g]),
             "group_rows": int(sizes[g]),
             **{name: defined(values[c, g]) for name, values in figures.items()},
-            "p_value": defined(fisher(counts[c, g], sizes[g], others[c, g], total - sizes[g])),
+            "p_value": defined(fisher(counts.item(c, g), sizes[g], others[c, g], total - sizes[g])),
             "clear": False,
         }
         for c, g in np.ndindex(counts.shape)

@@ -110,7 +110,7 @@ def identity_terms(rows: Rows, distinct: Codes, terms: Any) -> list[Entry]:
         share, p = hits[c] / size, fisher(hits[c], size, totals[c] - hits[c], others)
         large = share * (1 - rest[c]) >= LEAST_ODDS_RATIO * rest[c] * (1 - share)
         figures = {"share": share, "low": low[c], "high": high[c], "rest": rest[c], "p_value": p}
-        entry = {"term": term.text, "category": term.category, "class": str(classes[c])}
+        entry: Entry = {"term": term.text, "category": term.category, "class": str(classes[c])}
         entry |= {"texts": size, **{name: float(value) for name, value in figures.items()}}
         entry["skewed"] = bool(large and p * len(found) * len(classes) < ALPHA)
         ranked.append((not entry["skewed"], -sure[c], term.text, entry))
