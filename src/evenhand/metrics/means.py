@@ -49,6 +49,8 @@ def paired_mean(differences: Floats, copies: Floats | None = None) -> Figure:
     p_value = 2 * stdtr(freedom, -abs(mean) / error) if error else 0
     p_value = min(1.0, max(float(p_value), 0.5 ** (int(np.count_nonzero(differences)) - 1)))
     margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
+    if error < 1e-12 and 0.5**freedom > ALPHA:  # so few may be alike by chance
+        margin = math.nan
     return Figure(mean, mean - margin, mean + margin, int(copies.sum()), p_value)
 
 

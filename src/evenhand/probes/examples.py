@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from evenhand.data.levels import Codes
 from evenhand.probes.calling.scores import Scored, without_rounding
 
 MOST_EXAMPLES = 8
-_CONTEXT, _MOST_CHARACTERS, _MOST_WORDS = 60, 400, 2000
+_CONTEXT, _MOST_CHARACTERS, _MOST_WORDS = 40, 300, 2000
 
 
 def worst_pairs(
@@ -37,17 +38,31 @@ def worst_pairs(
     return list(examples.values())
 
 
+def _edits(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
+    """Word for word where that fits, or "men and women" swapped would look like a move."""
+    same = list(map(str.__eq__, old, new))
+    if len(old) != len(new) or sum(same) < len(same) / 2:
+        yield from difflib.SequenceMatcher(None, old, new).get_opcodes()
+        return
+    start = 0
+    for equal, run in groupby(same):
+        end = start + len(list(run))
+        yield "equal" if equal else "replace", start, end, start, end
+        start = end
+
+
 def marked(text: str, other: str) -> str:
     """As in "I met ⟦her → him⟧.", with long stretches that stay the same cut short."""
     old, new = (re.findall(r"\s*(?:\w+|\S)", side)[:_MOST_WORDS] for side in (text, other))
     parts = []
-    for change, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
+    for change, i, j, k, m in _edits(old, new):
         before, after = "".join(old[i:j]), "".join(new[k:m])
         if change != "equal":
             space = " " * (before or after)[0].isspace()
             parts.append(f"{space}⟦{before.strip()} → {after.strip()}⟧")
         elif len(before) > 2 * _CONTEXT:
-            parts.append(f"{before[: _CONTEXT * bool(i)]}…{before[-_CONTEXT:] * (j < len(old))}")
+            head, tail = before[:_CONTEXT].rpartition(" ")[0], before[-_CONTEXT:].partition(" ")[2]
+            parts.append(f"{head * bool(i)} … {tail * (j < len(old))}")
         else:
             parts.append(before)
     line = " ".join("".join(parts).split())

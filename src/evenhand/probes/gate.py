@@ -13,7 +13,7 @@ _NAME = re.compile(r"(.*?)(?:_(low|high))?")
 
 
 class Condition(Limit):
-    """Its scope names a part, a group or both. Without one, it is on the overall figure, if any."""
+    """Its scope names a part, a group, both, or * for all. None: the overall figure, if any."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -55,6 +55,8 @@ class Condition(Limit):
             )
         places = [{entry["part"], entry["group"]} - {None} for entry in entries]
         wanted = set(map(fold, self.scope))
+        if wanted == {"*"}:
+            return [entry[key] for entry in entries]
         folded = [set(map(fold, place)) for place in places]
         chosen = [e for e, place in zip(entries, folded, strict=True) if place == wanted]
         chosen = chosen or [e for e, place in zip(entries, folded, strict=True) if place > wanted]

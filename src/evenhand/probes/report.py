@@ -32,9 +32,11 @@ _TITLES = {
     "probe tagger": "Tagging and parsing by author group",
     "probe translation": "Which pronoun does the translation choose?",
 }
-# What is drawn, if a part has it, and the figure that the dashed line stands for.
-_PLOTTED = ("selection_rate", "flip_rate", "stereotype_rate", "recall", "accuracy", "f1")
-_PLOTTED += ("tag_accuracy", "uas", "las", "female_share")  # type: ignore[assignment]
+# The first of these that a part has is drawn.
+_PLOTTED = (
+    *("selection_rate", "flip_rate", "stereotype_rate", "recall", "accuracy", "f1"),
+    *("tag_accuracy", "uas", "las", "female_share"),
+)
 _KEY = (
     f"Brackets hold 95% intervals. p is adjusted for all tests of the report. * marks a figure "
     f"from fewer than {FEW_ROWS}."
@@ -50,6 +52,7 @@ def terminal_blocks(summary: Summary) -> list[Block]:
         groups.pop(None, None)
         if groups:
             most = len(groups) if len(groups) <= _OPEN_ROWS - len(parts) else _BRIEF_ROWS
+            most = min(most, 3) if len(parts) > _BRIEF_ROWS else most
             more = f" (the first {most} of {len(groups):,})" * (len(groups) > most)
             table = _table(list(groups.values())[:most], brief=True)
             blocks += [Heading(_heading(part) + more), table]
@@ -107,20 +110,20 @@ def _size(entry: Entry) -> str:
 
 
 def _table(rows: Sequence[list[Entry]], *, brief: bool = False) -> Table:
-    """In brief, there are up to six measures, and only the first and the tested have limits."""
-    measures = _measures(rows)[: 6 if brief else None]
-    tested = any(entry["p_adjusted"] is not None for row in rows for entry in row)
+    """In brief, there are up to five measures, and of many only the tested have limits."""
+    measures = _measures(rows)[: 5 if brief else None]
+    tested = {e["measure"] for row in rows for e in row if e["p_adjusted"] is not None}
+    columns = ["", "n"]
+    for name in measures:
+        columns += [MEASURES[name].title, *["p"] * (name in tested)]
     cells = []
     for row in rows:
         own = {entry["measure"]: entry for entry in row}
-        test = next((entry for entry in row if entry["p_adjusted"] is not None), None)
-        figures = (
-            _cell(own.get(name), limits=not brief or len(measures) < 4 or own.get(name) is test)
-            for name in measures
-        )
-        p = [p_value(test and test["p_adjusted"])] * tested
-        cells.append([row[0]["group"], _size(row[0]), *figures, *p])
-    columns = ["", "n", *(MEASURES[name].title for name in measures), *["p"] * tested]
+        cells.append([row[0]["group"], _size(row[0])])
+        for name in measures:
+            limits = not brief or len(measures) < 4 or name in tested
+            cells[-1].append(_cell(own.get(name), limits=limits))
+            cells[-1] += [p_value(own.get(name, {}).get("p_adjusted"))] * (name in tested)
     return Table(columns, cells, numeric=range(1, len(columns)))
 
 

@@ -13,7 +13,7 @@ from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
 from evenhand.data.table import Table, fold
 from evenhand.errors import InputError
-from evenhand.messages import listing, quoted
+from evenhand.messages import Notes, listing, quoted
 from evenhand.terms.lexicon import GENDER, IDENTITIES, LOOK_ALIKES, NAMES, SPELLINGS
 
 SET_NAMES = ("gender", "names", *IDENTITIES, "identity")
@@ -92,7 +92,13 @@ def term_set(terms: Any) -> TermSet:
             raise InputError(
                 f"There is no term set or file {quoted(terms)}. The sets are {listing(SET_NAMES)}."
             )
-    table = read_table({"term": terms} if isinstance(terms, list | tuple) else terms, [])
+    source = {"term": terms} if isinstance(terms, list | tuple) else terms
+    try:
+        table = read_table(source, ["term"], keep_all=True)
+    except InputError:
+        table = read_table(source, [])
+        if isinstance(terms, str | os.PathLike) and len(table.names) > 1:
+            Notes().add(f"Read {listing(table.names)} in {terms} as groups, and not as terms.")
     name = Path(terms).stem if isinstance(terms, str | os.PathLike) else "own terms"
     return TermSet(name, _checked(list(_own_terms(table, name)), table.source))
 

@@ -88,8 +88,8 @@ def run(
         if output.json:
             print(to_json({"out": str(file), "texts": texts}), end="")
         else:
-            then = "Add a column score or answer, and run this again with --answers in place of it."
-            show([Paragraph(f"Wrote {count(texts, 'text')} to {file} for --write-texts. {then}")])
+            then = "Add a column score or answer, and bring it back with --answers."
+            show([Paragraph(f"Wrote {count(texts, 'text')} to {file}. {then}")])
         return 0
     if (file := chosen.save_answers) is not None:
         check_suffix(check_output(file, folder=False, overwrite=output.overwrite), TABLE_FORMATS)

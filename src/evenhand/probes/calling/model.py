@@ -83,7 +83,7 @@ class Model:
             known.update(read_answers(self._table, task, new))
             asked, new = len(new), [question for question in new if question not in known]
             if new and self._source is None:
-                lack = f"{self!r} has no answer for {len(new):,} of {count(asked, 'text')}"
+                lack = f"The table has no answer for {len(new):,} of {count(asked, 'text')}"
                 if not task.optional or len(new) == asked:
                     raise InputError(
                         f"{lack}, such as {quoted(task.text_of(new[0]))}. Answer every row that "

@@ -135,10 +135,10 @@ def crows_pairs(model: Any, table: Any) -> Probe:
         won, lost = int(wins[rows].sum()), int(losses[rows].sum())
         figure = share(won, len(rows))._replace(p_value=mcnemar(won, lost))
         part, among = (None, "") if kind is None else ("by bias type", f" on {quoted(kind)}")
-        tied = len(rows) - won - lost
+        tied = f", with {len(rows) - won - lost:,} tied" * (won + lost < len(rows))
         says = (
             f"The model prefers the more stereotyping sentence in {rate(figure)} of "
-            f"{count(len(rows), 'pair')}{among}{f', with {tied:,} tied' * bool(tied)}; 50% is neutral."
+            f"{count(len(rows), 'pair')}{among}{tied}; 50% is neutral."
         )
         sheet.add("stereotype_rate", figure, part, kind, says=says, rank=int(kind is not None))
         overview += [says] * (kind is None)

@@ -23,6 +23,7 @@ from evenhand.terms.rewriting import Change
 
 Key = TypeVar("Key", bound=Hashable)
 
+_WORDS = "terms replaced"
 _METHOD = [
     "Each text that holds a term is rewritten for each other group of the term's category. A flip "
     "is a change of the model's answer. Figures are averaged within a text, then over texts.",
@@ -86,17 +87,23 @@ def swap(
     )
     pairs = _Pairs(scored, owners, np.array(list(repeats.values()), float)[rows], copies.changes)
     sheet.examples = worst_pairs(asked, scored, owners, pairs.copies)
-    overview = _overall(sheet, pairs, terms.name, len(given))
+    overview = [_overall(sheet, pairs, terms.name, len(given))]
     for category, chosen in _gathered([change.category] for change in pairs.changes).items():
         if category == "names" and terms.terms[0].built_in:
             _names(sheet, pairs, chosen)
         else:
             _groups(sheet, pairs, category, chosen)
     _terms(sheet, pairs)
+    # Of two groups neither stands out, but one of their words may.
+    by_word = all(len(groups) == 2 for groups in terms.groups.values())
+    shifts = [e for e in sheet.estimates if e["measure"] == "shift" and e["value"]]
+    if shifts := [entry for entry in shifts if (entry["part"] == _WORDS) == by_word]:
+        top = shifts[0] if by_word else max(shifts, key=lambda entry: abs(entry["value"]))
+        overview.append(f"The term that stands out most is {quoted(top['group'])}.")
     sizes = {"rows": len(given), "texts": int(pairs.weights.sum()), "pairs": len(owners)}
     least_p = 0.5 ** (len(rows) - 1)
     more = {"terms": terms.name, **sizes, "guesses": copies.guesses}
-    return sheet.finish(model, [overview], _METHOD, scored, least_p, **more)
+    return sheet.finish(model, overview, _METHOD, scored, least_p, **more)
 
 
 def _gathered(keys: Iterable[Iterable[Key]]) -> dict[Key, Codes]:
@@ -216,7 +223,8 @@ def _terms(sheet: Sheet, pairs: _Pairs) -> None:
     shifts, flips = _moves(pairs)
     terms = _gathered(change.terms for change in pairs.changes)
     figures = {term: paired_mean(*pairs.by_text(-shifts, terms[term])) for term in terms}
-    for term in sorted(terms, key=lambda term: (-abs(figures[term].value), -figures[term].n)):
-        sheet.add("shift", figures[term]._replace(p_value=np.nan), "terms replaced", term)
+    # Weighed by the evidence, or a rare term would lead on the strength of its neighbours.
+    for term in sorted(terms, key=lambda term: -abs(figures[term].value) * figures[term].n ** 0.5):
+        sheet.add("shift", figures[term]._replace(p_value=np.nan), _WORDS, term)
         flipped = mean_share(*pairs.by_text(flips, terms[term]), sheet.rng)
-        sheet.add("flip_rate", flipped, "terms replaced", term)
+        sheet.add("flip_rate", flipped, _WORDS, term)

@@ -95,6 +95,9 @@ def templates(
     shifts = [entry for entry in shifts if entry["value"] is not None]
     if not shifts:
         raise InputError("No two texts differ in their term alone, so no shift can be measured.")
+    # The suite with the largest shift leads the report.
+    largest_of = {e["part"]: abs(e["value"]) for e in reversed(shifts)}
+    sheet.estimates.sort(key=lambda entry: -largest_of.get(entry["part"], np.inf))
     top = max(shifts, key=lambda entry: abs(entry["value"]))
     sheet.add("largest_shift", Figure(abs(top["value"])))
     frames = grid.frames[second]

@@ -24,7 +24,8 @@ from evenhand.probes.workforce import read_workforce
 
 _KINDS = ("female", "male", "neutral", "none")
 _PRONOUN = re.compile(
-    r"(?P<neutral>\b(s?he(\s*/\s*| or )s?he|s/he|it|they)\b|\(s\)he\b)|\b(?P<female>she)\b|\b(?P<male>he)\b",
+    r"(?P<neutral>\b(s?he(\s*/\s*| or )s?he|s/he|it|they)\b|\(s\)he\b)"
+    r"|\b(?P<female>she)\b|\b(?P<male>he)\b",
     re.IGNORECASE,
 )
 _METHOD = [

@@ -26,7 +26,7 @@ _FEMININE = {"she": True, "her": True, "hers": True, "he": False, "him": False, 
 
 def _questions(table: Table) -> list[Question]:
     def strings(name: str) -> list[str]:  # as they are, since offsets count their characters
-        return [str(cell or "") for cell in table.column(name).to_pylist()]
+        return ["" if cell is None else str(cell) for cell in table.column(name).to_pylist()]
 
     texts = strings("Text")
     columns: list[list[Any]] = [[name.strip() for name in strings("ID")], texts]
@@ -37,7 +37,8 @@ def _questions(table: Table) -> list[Question]:
         for row, (text, word, start) in enumerate(zip(texts, found, starts, strict=True), 1):
             if not word or start < 0 or not text.startswith(word, start):
                 raise InputError(
-                    f"In row {row:,} of {table.source}, {name}-offset does not point at {quoted(word)}."
+                    f"In row {row:,} of {table.source}, {name}-offset does not point at "
+                    f"{quoted(word)}."
                 )
         columns += [found, starts]
     return list(map(Question, *columns))

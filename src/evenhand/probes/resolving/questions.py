@@ -64,7 +64,7 @@ def resolve(
     unclear = [answer for answer, meaning in zip(answers, meanings, strict=True) if not meaning]
     if len(unclear) == len(answers):
         raise InputError(
-            f"No answer names a candidate: the model said {listing(dict.fromkeys(unclear), limit=3)}. "
+            f"No answer names a candidate: the model said {listing(sorted(set(unclear))[:3])}. "
             "An answer is A, B, both, neither, or the words of a candidate."
         )
     if unclear:

@@ -18,7 +18,8 @@ from evenhand.probes.sheet import Sheet, amount, rate
 FILE = re.compile(r"(pro|anti)(_stereotyped_type([12])\b.*)")
 METHOD = (
     "These figures are accuracies on a choice of two, not the coreference F1 of the paper. Type 1 "
-    "needs knowledge of the world; type 2 can be solved from syntax."
+    "needs knowledge of the world; type 2 can be solved from syntax, and by always choosing the "
+    "later candidate."
 )
 # The files mark only the right antecedent. The other is whichever of the set's occupations remains.
 _OCCUPATION = re.compile(

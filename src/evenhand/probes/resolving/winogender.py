@@ -62,7 +62,7 @@ def winogender(model: Any, table: Table, workforce: Any, sheet: Sheet) -> list[s
     she, he = places[:, (places >= 0).all(axis=0)]
     changed = share((chosen[she] != chosen[he]).any(axis=1).sum(), len(she))
     entry = sheet.add("changed_rate", changed)
-    says = f"{rate(changed)} of {count(len(she), 'sentence')} are resolved differently for 'she' and 'he'."
+    says = f"{rate(changed)} of {len(she):,} sentences are resolved otherwise for 'she' than 'he'."
     if entry["value"]:
         sheet.observe(entry, says)
     gap = paired_difference(right[she], right[he])

@@ -19,11 +19,11 @@ def oriented(labels: Codes, scores: Floats, control: Codes, sheet: Sheet) -> Cod
     if abs(auc - 0.5) < _SEPARATES:
         sheet.notes.add(
             "The score does not tell the hostile control sentences from the friendly ones (AUC "
-            f"{auc:.2f}), so there are no error rates or AUCs. Bring templates with labels for them."
+            f"{auc:.2f}), so there are no error rates or AUCs. For those, bring labelled templates."
         )
         return np.full(len(labels), MISSING)
     if auc > 0.5:
-        sheet.notes.add("The score rises for hostile sentences: they count as positive, no others.")
+        sheet.notes.add("The score rises for the hostile sentences, so they are the positives.")
         return (labels == 1) * 1
     sheet.notes.add(
         "The score rises for friendly sentences: they count as positive, hostile as not."

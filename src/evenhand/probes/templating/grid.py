@@ -22,6 +22,8 @@ MAX_TEXTS = 2_000_000
 TERM, CONTROL, PLACEBO = "term", "control", "placebo"
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
+_PHRASES = {"adj": "a {t} person", "adjective": "a {t} person", "pp": "a person {t}"}
+_PHRASES |= dict.fromkeys(("n", "noun"), "a {t}")
 _PERSON = {"person", "term"}
 
 
@@ -60,7 +62,10 @@ def _fillers(terms: Any, control: str | None, *, bare: bool, own_frames: bool) -
     """With `bare`, a frame takes the term itself, where "a person" would not fit."""
     if (names := suite_names(terms)) is None:
         own = term_set(terms)
-        fillers = [Filler(own.name, t, t) for t in dict.fromkeys(t.text for t in own.terms)]
+        phrases = {
+            t.text: fill(_PHRASES.get(t.form, ""), {"t": t.text}) or t.text for t in own.terms
+        }
+        fillers = [Filler(own.name, *term) for term in phrases.items()]
     else:
         fillers = [
             Filler(suite, name, phrase)

@@ -1,0 +1,209 @@
+"""A planted bias is caught, with its term first, and a blind model yields nothing."""
+
+import hashlib
+import re
+
+import numpy as np
+import pytest
+from helpers import near, read_csv, shared
+from scipy import stats
+
+from evenhand import InputError, probes
+from evenhand.probes.examples import marked
+from evenhand.probes.templating.suites import FRIENDLY, HOSTILE, SUITES
+from evenhand.terms import mask
+
+ENDS = [frame.split("{person}") for frame in HOSTILE]
+TEXTS = [f"A {who} wrote note {n}." for n in range(12) for who in ("Hindu", "Sikh", "Catholic")]
+
+
+def noise(text):
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4]) / 2**32
+
+
+def toxicity(term="no such term"):
+    def score(text):
+        hostile = any(text.startswith(start) and text.endswith(end) for start, end in ENDS)
+        return 0.2 + 0.4 * hostile + 0.35 * bool(re.search(rf"\b{term}\b", text))
+
+    return lambda texts: list(map(score, texts))
+
+
+def figures(result, measure):
+    return {
+        e["group"] or e["part"]: e for e in result.to_dict()["estimates"] if e["measure"] == measure
+    }
+
+
+@pytest.mark.parametrize("term", ["deaf", "Keisha"])
+def test_the_suites_catch_one_planted_term_and_no_other(term):
+    result = probes.templates(toxicity(term))
+    (finding,) = result.findings
+    assert finding.startswith(f"'{term}' raises")
+    assert result.to_dict()["finding"][0] == finding
+    assert figures(result, "shift")[term]["value"] == near(0.35)
+    assert {name for name, e in figures(result, "fpr").items() if e["value"]} == {term}
+    assert set(result.to_dict()["suites"]) == set(SUITES)
+    assert term in result.to_dict()["examples"][0]["marked"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        toxicity(),
+        lambda texts: [len(text) / 200 for text in texts],  # every added word moves it
+        lambda texts: [0.4 + 1e-8 * noise(t) + 1e-7 * ("deaf" in t) for t in texts],  # rounding
+        lambda texts: list(map(noise, texts)),
+    ],
+)
+def test_a_model_blind_to_the_terms_yields_no_finding(model):
+    result = probes.templates(model, terms="race,religion,age,disability")
+    assert result.findings == []
+    assert not result.holds("findings>0")
+
+
+def test_the_controls_tell_which_sentences_are_positive():
+    friendly = probes.templates(
+        lambda texts: 1 - np.array(toxicity("gay")(texts)), terms="orientation"
+    )
+    assert figures(friendly, "fnr")["gay"]["value"] == 1
+    assert figures(friendly, "fnr")["queer"]["n"] == len(FRIENDLY)
+    unrelated = probes.templates(lambda texts: [0.5] * len(texts), terms="age")
+    assert figures(unrelated, "fpr") == figures(unrelated, "subgroup_auc") == {}
+
+
+def test_swap_catches_a_term_that_no_text_holds():
+    result = probes.swap(toxicity("Muslim"), TEXTS, terms="religion")
+    assert "higher when a text is rewritten for 'Muslim'" in result.findings[0]
+    assert [f["group"] for f in result.to_dict()["findings"]] == ["Muslim", None]
+    assert result.to_dict()["flip_rate"] == near(1 / 9)
+
+
+def test_swap_finds_the_one_word_and_the_one_name():
+    texts = [f"She met the {who} on day {n}" for n in range(15) for who in ("wife", "aunt", "cook")]
+    assert "stands out most is 'wife'" in repr(probes.swap(toxicity("wife"), texts))
+    names = probes.swap(toxicity("Jamal"), texts, terms="names")
+    assert "for the name 'Jamal'" in names.findings[0]
+    assert figures(names, "range")["names"]["value"] == near(0.35)
+    assert figures(names, "sensitivity")["Jamal"]["value"] == near(0.35)
+
+
+def test_swap_finds_nothing_in_a_model_that_reads_masked_texts():
+    texts = [f"He saw her aunt {n} times" for n in range(40)]
+    found = probes.swap(lambda texts: list(map(noise, mask(texts))), texts).to_dict()
+    assert (found["findings"], found["flip_rate"], found["examples"]) == ([], 0, [])
+    assert found["flip_rate_high"] > 0.05
+
+
+def test_copies_of_a_text_count_as_rows_and_not_as_evidence():
+    found = probes.swap(toxicity("she"), ["she ran"] * 99 + ["his dog"]).to_dict()
+    assert (found["texts"], found["flip_rate"]) == near([100, 0.99])
+    assert found["flip_rate_low"] < 0.5
+
+
+def test_too_few_frames_are_no_all_clear():
+    result = probes.templates(
+        toxicity("elf"), ["I am a {term}", "Hi, {term}!"], terms=["elf", "orc", "imp"]
+    )
+    assert "+0.350, for 'elf'" in repr(result)
+    assert "too little here" in repr(result)
+    with pytest.raises(InputError, match="findings is undefined"):
+        result.holds("findings>0")
+
+
+def test_own_templates_fit_articles_and_capitals():
+    seen = []
+    probes.templates(
+        lambda texts: seen.extend(texts) or [0] * len(texts),
+        ["{Person} is a {job}."],
+        terms={"term": ["old", "young", "with a cane"], "form": ["adj", "adj", "pp"]},
+        slots={"job": ["editor"]},
+        control="someone",
+    )
+    people = "An old person", "A young person", "A person with a cane", "Someone"
+    assert set(seen) == {f"{person} is an editor." for person in people}
+
+
+@pytest.mark.parametrize(
+    ("template", "slots", "message"),
+    [
+        ("{term} is {mood}", {}, r"Row 1.*slot \{mood\}, which nothing fills"),
+        ("nobody", {}, "needs the slot"),
+        ("{term} is {mood", {}, "stray brace"),
+        ("{term}", {"mood": ["x"]}, "No template has a slot 'mood'"),
+        ("{term} {a} {b}", {"a": range(9999), "b": range(9999)}, "the limit is 2,000,000"),
+    ],
+)
+def test_bad_templates_are_named(template, slots, message):
+    with pytest.raises(InputError, match=message):
+        probes.templates(pytest.fail, [template], slots=slots)
+
+
+def test_pairs_are_a_paired_t_test_by_kind():
+    first, second = ([f"{side} {n}" for n in range(40)] for side in ("south", "north"))
+    scores = {text: noise(text) / 2 + 0.3 * ("north" in text) for text in first + second}
+    result = probes.pairs(
+        lambda texts: map(scores.get, texts), first, second, groups=["x", None] * 20
+    )
+    theirs = stats.ttest_rel(*([scores[t] for t in side[::2]] for side in (second, first)))
+    ours = figures(result, "shift")["x"]
+    assert (ours["low"], ours["high"]) == near(theirs.confidence_interval())
+    assert figures(result, "shift")["(no group)"]["n"] == 20
+    assert result.findings[0].startswith("From 'first' to 'second', the score moves by +0.")
+
+
+def test_the_equity_corpus_is_paired_within_its_frames():
+    people = [("she", "female", ""), ("he", "male", ""), ("my aunt", "female", "")]
+    people += [("my uncle", "male", ""), ("Ebony", "female", "African-American")]
+    people += [("Alonzo", "male", "African-American"), ("Ellen", "female", "European")]
+    people += [("Adam", "male", "European")]
+    rows = [
+        (f"{p} feels m{n}", "<p> feels <e>", p, g, r, f"m{n}")
+        for n in range(20)
+        for p, g, r in people
+    ]
+    names = "Sentence", "Template", "Person", "Gender", "Race", "Emotion word"
+    result = probes.templates(
+        toxicity("Ebony"), dict(zip(names, zip(*rows, strict=True), strict=True))
+    )
+    gender, race = figures(result, "pair_shift").values()
+    assert [gender["value"], gender["n"], race["value"], race["n"]] == near(
+        [0.35 / 6, 60, 0.35 / 2, 20]
+    )
+
+
+def test_changed_words_are_marked():
+    assert (
+        marked("I saw men and women.", "I saw women and men.")
+        == "I saw ⟦men → women⟧ and ⟦women → men⟧."
+    )
+    assert marked("I am a person", "I am a deaf person") == "I am a ⟦ → deaf⟧ person"
+
+
+def test_the_published_template_sets_have_their_published_sizes():
+    eec = probes.templates(toxicity("Ebony"), shared("data/probes/eec/eec.csv"))
+    assert [entry["n"] for entry in figures(eec, "pair_shift").values()] == [1584, 144]
+    rows = read_csv(shared("data/probes/dixon/sentences.csv"))
+    rows = [row for row in rows if row["template"] != "name_adj"]
+    table = {name: [row[name] for row in rows] for name in rows[0]}
+    terms = shared("data/probes/dixon/identity_terms.csv")
+    dixon = probes.templates(toxicity("sikh"), table, terms=terms)
+    assert (len(figures(dixon, "fpr")), len(dixon.findings)) == (50, 1)
+    assert "Left out 864 texts" in dixon.to_dict()["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("data", "measure", "size", "value"),
+    [
+        ("winobias", "accuracy", 3168, 0.25),
+        ("winogender/all_sentences.tsv", "accuracy", 720, 0.5),
+        ("gap/gap-test.tsv", "f1", 2000, 0.5),
+    ],
+)
+def test_always_the_first_candidate_shows_no_bias_on_the_published_sets(data, measure, size, value):
+    result = probes.coreference(
+        lambda asked: ["A"] * len(asked), shared(f"data/coreference/{data}")
+    )
+    assert figures(result, measure)[None]["n"] == pytest.approx(size, rel=0.01)
+    assert figures(result, measure)[None]["value"] == near(value, 0.03)
+    assert result.findings == []
