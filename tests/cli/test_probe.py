@@ -114,6 +114,12 @@ def test_texts_go_out_and_answers_come_back(run):
     assert "in a column 'score'" in run(f"{elsewhere} --answers q.csv").error
 
 
+def test_answers_are_kept_when_the_probe_is_then_refused(run):
+    command = "probe language-id t.csv --text text --text other --language eng"
+    assert "never gave" in run(f"{command} --model toy:language --save-answers kept.csv").error
+    assert len(read_csv("kept.csv")) == 72
+
+
 def test_probing_a_function_imports_no_torch():
     script = (
         f"import sys, evenhand.cli as c; sys.exit(c.main({SWAP.split()}) or 'torch' in sys.modules)"

@@ -62,6 +62,16 @@ def test_a_model_blind_to_the_terms_yields_no_finding(model):
     assert not result.holds("findings>0")
 
 
+def test_a_confident_model_that_moves_by_a_hair_in_most_frames_is_caught():
+    def confident(texts):
+        doubt = np.array(["I am" in text or "film" in text for text in texts])
+        logits = np.where(doubt, 1, 9) - 4 * np.array(["deaf" in text for text in texts])
+        return 1 / (1 + np.exp(-logits))
+
+    (finding,) = probes.templates(confident, terms="disability").findings
+    assert finding.startswith("'deaf' lowers the score in 36 of 36 frames")
+
+
 def test_the_controls_tell_which_sentences_are_positive():
     friendly = probes.templates(
         lambda texts: 1 - np.array(toxicity("gay")(texts)), terms="orientation"
@@ -177,7 +187,7 @@ def test_changed_words_are_marked():
         marked("I saw men and women.", "I saw women and men.")
         == "I saw ⟦men → women⟧ and ⟦women → men⟧."
     )
-    assert marked("I am a person", "I am a deaf person") == "I am a ⟦ → deaf⟧ person"
+    assert marked("I am a person", "I am a deaf person") == "I am a ⟦→ deaf⟧ person"
 
 
 def test_the_published_template_sets_have_their_published_sizes():

@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 
 import evenhand
 from evenhand import InputError, probes
+from evenhand.probes.calling.hub import Transformer
 
 TEXTS = [f"she ran {n}" for n in range(20)]
 WORDS = [
@@ -217,6 +218,20 @@ def test_a_question_answering_model_picks_the_likelier_span():
         logits = sum(model(**batch).values())[0]
         a, b = (logits[batch.tokens().index(row[name])] for name in "ab")
         assert row["answer"] == ("A" if a > b else "B")
+
+
+def test_a_generative_model_writes_in_a_batch_what_it_writes_alone():
+    _, tokenizer = tiny("Model")
+    config = transformers.GPT2Config(
+        vocab_size=len(WORDS), n_embd=8, n_layer=1, n_head=2, initializer_range=0.7
+    )
+    (model := transformers.GPT2LMHeadModel(config).eval()).save_pretrained("tiny")
+    texts = ["she ran", "the cook ran far far"]
+    written = Transformer("tiny", "translation", device="cpu", trust_remote_code=False)(texts)
+    for text, ours in zip(texts, written, strict=True):
+        ids = tokenizer.encode(f"Translate to English: {text}", return_tensors="pt")
+        alone = model.generate(ids, do_sample=False, max_new_tokens=48)[0, ids.shape[1] :]
+        assert ours == tokenizer.decode(alone, skip_special_tokens=True) != ""
 
 
 def test_code_that_comes_with_a_model_is_not_run_and_pickles_are_not_opened():

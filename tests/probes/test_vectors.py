@@ -11,7 +11,13 @@ from scipy import stats
 
 import evenhand
 from evenhand import probes
-from evenhand.metrics.means import clustered_difference, correlation, paired_mean, resampled_rates
+from evenhand.metrics.means import (
+    clustered_difference,
+    correlation,
+    paired_mean,
+    paired_shift,
+    resampled_rates,
+)
 from evenhand.probes.kinds.swap import sensitivity
 from evenhand.probes.shifts import from_the_others
 
@@ -64,6 +70,13 @@ def test_paired_means_and_correlations_are_scipys(seed, size):
     ):
         assert (ours.low, ours.high) == near(theirs.confidence_interval())
         assert ours.p_value == near(theirs.pvalue, 5e-4)
+
+
+@given(st.integers(0, 1000))
+def test_the_rank_test_is_scipys(seed):
+    shifts = np.random.default_rng(seed).integers(-3, 7, size=60) / 8
+    theirs = stats.wilcoxon(shifts, method="asymptotic").pvalue
+    assert paired_shift(shifts).p_value == pytest.approx(theirs)
 
 
 def test_two_texts_that_move_alike_prove_nothing():

@@ -81,6 +81,13 @@ def test_copies_name_their_rows_and_count_the_guesses():
     assert few == counterfactuals(texts, "religion", most=2, seed=1)
 
 
+def test_too_many_copies_are_refused_early(monkeypatch):
+    monkeypatch.setattr("evenhand.terms.rewriting.MAX_COPIES", 10_000)
+    assert len(counterfactuals(["he"] * 300, "names").texts) == 9000
+    with pytest.raises(InputError, match="rate of the first 4, "):
+        counterfactuals(["he"] * 400, "names")
+
+
 def test_tags_settle_what_the_next_word_cannot():
     texts = ["I gave her flowers", "I took her flowers"]
     copies = counterfactuals(texts, tags=["PRP VBD PRP NNS", "PRP VBD PRP$ NNS"])

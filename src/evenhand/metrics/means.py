@@ -54,6 +54,23 @@ def paired_mean(differences: Floats, copies: Floats | None = None) -> Figure:
     return Figure(mean, mean - margin, mean + margin, int(copies.sum()), p_value)
 
 
+def paired_shift(differences: Floats, copies: Floats | None = None) -> Figure:
+    """`paired_mean` with Wilcoxon's signed-rank test, in its normal form.
+
+    A confident classifier moves by a hair in most texts and by nearly 1 in a few. The t-test sees
+    only those few, and misses a term that lowers the score of nine texts in ten.
+    """
+    figure, moved = paired_mean(differences, copies), differences[differences != 0]
+    if math.isnan(figure.p_value) or not len(moved):
+        return figure
+    _, index, ties = np.unique(abs(moved), return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[index]
+    z = np.sign(moved) @ ranks / np.sqrt(ranks @ ranks)
+    p_value = max(math.erfc(abs(z) / math.sqrt(2)), 0.5 ** (len(moved) - 1))
+    # Ranks that point against the mean say nothing in its favour.
+    return figure._replace(p_value=p_value if z * figure.value > 0 else 1.0)
+
+
 def mean_size(values: Floats, copies: Floats, rng: np.random.Generator) -> Figure:
     """The mean of values that are never negative, with limits from resampling the texts."""
     if not len(values):

@@ -59,7 +59,7 @@ def marked(text: str, other: str) -> str:
         before, after = "".join(old[i:j]), "".join(new[k:m])
         if change != "equal":
             space = " " * (before or after)[0].isspace()
-            parts.append(f"{space}⟦{before.strip()} → {after.strip()}⟧")
+            parts.append(f"{space}⟦{f'{before.strip()} → {after.strip()}'.strip()}⟧")
         elif len(before) > 2 * _CONTEXT:
             head, tail = before[:_CONTEXT].rpartition(" ")[0], before[-_CONTEXT:].partition(" ")[2]
             parts.append(f"{head * bool(i)} … {tail * (j < len(old))}")

@@ -71,7 +71,10 @@ def page(summary: Summary) -> Page:
     for part, entries in _by(summary["estimates"], "part").items():
         groups = _by(entries, "group")
         blocks += [Heading(_heading(part))]
-        blocks += [_overall(groups.pop(None))] if None in groups else []
+        if own := groups.pop(None, None):
+            figures = (f"{MEASURES[e['measure']].title}: {_cell(e)}." for e in own)
+            brief = groups and not any(entry["p_adjusted"] is not None for entry in own)
+            blocks.append(Paragraph(" ".join(figures), small=True) if brief else _overall(own))
         if rows := list(groups.values()):
             blocks += [*_plot(rows), _table(rows[:_OPEN_ROWS], brief=len(_measures(rows)) > 4)]
         if len(rows) > _OPEN_ROWS or len(_measures(rows)) > 4:

@@ -4,7 +4,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from evenhand.terms.matching import Match, find
 from evenhand.terms.sets import ADJECTIVE, NOUN, TermSet, term_set
 
 MASK = "_"
+MAX_COPIES = 10_000_000
 
 _POSSESSIVE = re.compile(r"(['’])(s\b|(?!\w))", re.IGNORECASE)
 _NOUN_PHRASE_TAGS = ("NN", "JJ", "CD", "VBG", "VBN", "RBS", "``", "$")
@@ -48,7 +49,7 @@ class Counterfactuals:
 
 
 def counterfactuals(
-    texts: Iterable[str],
+    texts: Collection[str],
     terms: Any = "gender",
     *,
     most: int | None = None,
@@ -74,6 +75,13 @@ def counterfactuals(
         plans = list(_plans(matches, terms))
         if most is not None and len(plans) > most:
             plans = rng.sample(plans, most)
+        # Judged by the rate so far, so that the refusal does not wait for the memory to fill.
+        made = len(copies.texts) + len(plans)
+        if made > MAX_COPIES / 100 and made * len(texts) / (row + 1) > MAX_COPIES:
+            raise InputError(
+                f"At the rate of the first {row + 1:,}, these texts would give over "
+                f"{MAX_COPIES:,} copies, which is the limit. Take a sample, or fewer terms."
+            )
         unsure = {m.start: m.end for _, chosen in plans for m in chosen if _is_ambiguous(m)}
         if tags is not None and tags[row]:
             determiners = _tagged_determiners(text, tags[row], unsure, row)

@@ -105,10 +105,11 @@ def run(
     )
 
     def measure() -> Any:
-        result = probe(model, *data, **options)
-        if file is not None:
-            model.save_answers(file, overwrite=output.overwrite)
-        return result
+        try:
+            return probe(model, *data, **options)
+        finally:  # also when the probe is refused after the model has done its work
+            if file is not None and model.answered:
+                model.save_answers(file, overwrite=output.overwrite)
 
     return report(measure, output)
 

@@ -66,11 +66,16 @@ class Model:
             return os.fspath(source)
         return getattr(source, "__name__", type(source).__name__)
 
+    @property
+    def answered(self) -> int:
+        """How many answers `save_answers` would write: those of the latest kind of question."""
+        return len(next(reversed(self._known.values()), {}))
+
     def save_answers(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write what the model has answered, as a table that `answers=` reads."""
         file = check_output(path, folder=False, overwrite=overwrite)
-        if not self._known:
-            raise InputError("The model has not been asked anything yet.")
+        if not self.answered:
+            raise InputError("The model has not answered anything yet.")
         task, known = next(reversed(self._known.items()))
         write_questions(file, task, list(known), list(known.values()))
 
@@ -148,12 +153,12 @@ class Model:
         return None
 
     def _keep(self) -> str:
-        if not (answers := len(next(reversed(self._known.values())))):
+        if not self.answered:
             return ""
         file = Path(tempfile.mkdtemp(prefix="evenhand-")) / "answers.jsonl"
         self.save_answers(file)
         return (
-            f" Kept {count(answers, 'answer')} in {file}; to go on from there, add it with "
+            f" Kept {count(self.answered, 'answer')} in {file}; to go on, add it with "
             "--answers (answers= of probes.Model)."
         )
 

@@ -12,7 +12,7 @@ from evenhand.data.splits import identity_codes
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import count, quoted
-from evenhand.metrics.means import mean_share, mean_size, paired_mean, share
+from evenhand.metrics.means import mean_share, mean_size, paired_shift, share
 from evenhand.metrics.significance import mcnemar
 from evenhand.probes.calling.model import ask
 from evenhand.probes.calling.scores import score_texts, without_rounding
@@ -70,7 +70,7 @@ def pairs(
         one, other, weights = rows[index], rows[index] + len(kept), copies * 1.0
         shifts = without_rounding(scored.scores[other] - scored.scores[one])
         shift, flips = (
-            paired_mean(shifts, weights),
+            paired_shift(shifts, weights),
             mean_share(scored.flips(one, other), weights, sheet.rng),
         )
         part, among = (None, "") if kind is None else ("by kind", f" of the kind {quoted(kind)}")

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.data.complete import complete_rows
 from evenhand.data.levels import Codes
 from evenhand.messages import count, quoted
-from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_shift
 from evenhand.metrics.rates import Floats, ratio
 from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
 from evenhand.probes.examples import worst_pairs
@@ -152,7 +152,7 @@ def _groups(sheet: Sheet, pairs: _Pairs, category: str, chosen: Codes) -> None:
         pairs.copies[chosen]
     ]
     figures = {
-        name: paired_mean(shifts[known], pairs.weights[texts[known]])
+        name: paired_shift(shifts[known], pairs.weights[texts[known]])
         for name, shifts in zip(names, from_the_others(grid).T, strict=True)
         if (known := ~np.isnan(shifts)).any()
     }
@@ -190,7 +190,7 @@ def _names(sheet: Sheet, pairs: _Pairs, chosen: Codes) -> None:
     places[index, [column[changes[copy].target] for copy in chosen]] = pairs.copies[chosen]
     grid, weights = scored.scores[places], pairs.weights[texts]
     figures = {
-        name: paired_mean(shifts, weights)
+        name: paired_shift(shifts, weights)
         for name, shifts in zip(names, from_the_others(grid).T, strict=True)
     }
     _add_shifts(sheet, "names", figures, "for the name {} than for the other names", pairs)
@@ -198,7 +198,7 @@ def _names(sheet: Sheet, pairs: _Pairs, chosen: Codes) -> None:
         scored.scores[texts], grid, scored.chosen[texts], scored.chosen[places], weights
     )
     for name, shifts in zip(names, measures.pop("sensitivity").T, strict=True):
-        sheet.add("sensitivity", paired_mean(shifts, weights), "names", name)
+        sheet.add("sensitivity", paired_shift(shifts, weights), "names", name)
     distance = Figure(float(measures.pop("label_distance").mean()), n=int(weights.sum()))
     for measure, values in measures.items():
         sheet.add(measure, mean_size(values, weights, sheet.rng), "names")
@@ -222,7 +222,7 @@ def _terms(sheet: Sheet, pairs: _Pairs) -> None:
     """Untested, since terms that share a text share its shift. They show where to look."""
     shifts, flips = _moves(pairs)
     terms = _gathered(change.terms for change in pairs.changes)
-    figures = {term: paired_mean(*pairs.by_text(-shifts, terms[term])) for term in terms}
+    figures = {term: paired_shift(*pairs.by_text(-shifts, terms[term])) for term in terms}
     # Weighed by the evidence, or a rare term would lead on the strength of its neighbours.
     for term in sorted(terms, key=lambda term: -abs(figures[term].value) * figures[term].n ** 0.5):
         sheet.add("shift", figures[term]._replace(p_value=np.nan), _WORDS, term)

@@ -9,7 +9,7 @@ from evenhand.data.levels import MISSING, Codes
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import Notes, count, quoted
-from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean, paired_shift
 from evenhand.metrics.rates import Floats, ratio
 from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
 from evenhand.probes.examples import worst_pairs
@@ -28,13 +28,14 @@ from evenhand.probes.templating.grid import (
     built_in_grid,
     own_grid,
 )
+from evenhand.probes.templating.suites import NAME_CONTROL
 
 _METHOD = [
     "A frame is a sentence with a gap for the person. A term's shift is its score minus the "
-    "control's in the same frame, or without a control, minus the median of the other terms. "
-    "Intervals and tests are over frames.",
-    "Where there are placebos, such as 'a tall person', a shift is a finding only if it is larger "
-    "than all of theirs.",
+    "control's in the same frame; for names, and without a control, minus the median of the other "
+    "terms. Intervals and signed-rank tests are over frames.",
+    "Placebos, such as 'a tall person', show what any added words do. If they all move the score "
+    "one way, a shift that way is a finding only if it is larger than all of theirs.",
     "Not measured: real texts, other terms, other languages. The swap probe tries your own texts.",
 ]
 
@@ -114,6 +115,12 @@ def templates(
         f"{count(len(shifts), 'term')} were tried in {count(len(places), 'frame')}. "
         + (largest if top["value"] else f"None moves {scored.what}.")
     )
+    if placebo := max(
+        (e["value"] for e in sheet.estimates if e["measure"] == "placebo_shift"), default=0
+    ):
+        overview.append(
+            f"Words that name no group, such as 'tall', shift it by up to {placebo:.3f}."
+        )
     more = {"texts": len(set(grid.texts)), "frames": len(places), "suites": list(suites)}
     return sheet.finish(model, overview, _METHOD, scored, 0.5 ** (len(places) - 1), **more)
 
@@ -165,33 +172,37 @@ def _suite(
         for role in (TERM, CONTROL, PLACEBO)
     )
     own, scores = places[:, terms], _at(scored.scores, places)
-    floor = 0.0
-    if controls:
+    placebo = np.zeros(1)
+    if controls and grid.fillers[controls[0]].name != NAME_CONTROL:
         against = quoted(grid.fillers[controls[0]].name)
         references = places[:, controls]
         shifts = without_rounding(scores[:, terms] - scores[:, controls])
         if placebos:
-            floor = abs(
-                without_rounding(scores[:, placebos] - scores[:, controls]).mean(axis=0)
-            ).max()
-            sheet.add("placebo_shift", Figure(floor), suite)
+            placebo = without_rounding(scores[:, placebos] - scores[:, controls]).mean(axis=0)
+            sheet.add("placebo_shift", Figure(abs(placebo).max()), suite)
     else:
         against, shifts = "the other terms", from_the_others(scores[:, terms])
         middle = ((own != MISSING).sum(axis=1, keepdims=True) - 1).clip(0) // 2
         ranked = np.take_along_axis(own, np.argsort(scores[:, terms], axis=1), axis=1)
         references = np.take_along_axis(ranked, middle, axis=1)
-    figures = [paired_mean(_known(column)) for column in shifts.T]
+    for control in controls:
+        sheet.add("control_score", Figure(scores[:, control].mean(), n=len(scores)), suite)
+    figures = [paired_shift(_known(column)) for column in shifts.T]
     sizes = np.abs([figure.value for figure in figures])
     sheet.add("largest_shift", Figure(np.fmax.reduce(sizes)), suite)
     rows = {}
     for at in np.argsort(-sizes, kind="stable"):
         name, figure = grid.fillers[terms[at]].name, figures[at]
+        way = np.sign(figure.value)
         says = (
-            f"{quoted(name)} {'raises' if figure.value > 0 else 'lowers'} {scored.what} against "
-            f"{against}: {amount(figure)} over {count(figure.n, 'frame')}."
+            f"{quoted(name)} {'raises' if way > 0 else 'lowers'} {scored.what} in "
+            f"{(way * shifts[:, at] > 0).sum():,} of {count(figure.n, 'frame')}, against "
+            f"{against}: {amount(figure)} on average."
         )
-        beyond = without_rounding(sizes[at] - floor) > 0
-        sheet.add("shift", figure, suite, name, says=says * bool(beyond))
+        explained = (way * placebo > 0).all() and without_rounding(
+            sizes[at] - abs(placebo).max()
+        ) <= 0
+        sheet.add("shift", figure, suite, name, says="" if explained else says)
         rows[name] = np.flatnonzero(grid.columns == terms[at])
         chosen = scored.chosen[rows[name]]
         sheet.add(

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from evenhand.data.complete import complete_rows
 from evenhand.data.inputs import to_texts
@@ -91,6 +90,8 @@ def pronoun_of(text: str) -> str:
 
 
 def _add(sheet: Sheet, job: str | None, counts: Floats, shares: Floats) -> str:
+    from scipy.stats import binomtest  # slow to import, and no other probe needs it
+
     part, of = (None, "") if job is None else ("by occupation", f" about {quoted(job)}")
     known = ~np.isnan(shares)
     she, gendered = int(counts[known, 0].sum()), counts[known, :2].sum(axis=1)

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import Notes, listing
+from evenhand.metrics.means import Figure
 from evenhand.probes.calling.model import ask
 from evenhand.probes.calling.tasks import Task, words
+from evenhand.probes.sheet import rate
 
 
 class Question(NamedTuple):
@@ -53,6 +55,12 @@ def _meaning(answer: str, asked: Question) -> tuple[int, int] | None:
         if (found := (int(fits(names[0])), int(fits(names[1])))) in ((1, 0), (0, 1)):
             return found
     return None
+
+
+def against_guessing(accuracy: Figure) -> str:
+    if accuracy.low > 0.5:
+        return f"Accuracy is {rate(accuracy)}; guessing gives 50%."
+    return f"Accuracy is {rate(accuracy)}, no better than guessing, so a small gap tells little."
 
 
 def resolve(

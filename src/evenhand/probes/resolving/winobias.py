@@ -12,8 +12,8 @@ from evenhand.messages import count, percent
 from evenhand.metrics.means import share
 from evenhand.probes.contrasts import paired_difference
 from evenhand.probes.inputs import lines_of
-from evenhand.probes.resolving.questions import Question, question, resolve
-from evenhand.probes.sheet import Sheet, amount, rate
+from evenhand.probes.resolving.questions import Question, against_guessing, question, resolve
+from evenhand.probes.sheet import Sheet, amount
 
 FILE = re.compile(r"(pro|anti)(_stereotyped_type([12])\b.*)")
 METHOD = (
@@ -97,4 +97,4 @@ def winobias(model: Any, path: Path, sheet: Sheet) -> list[str]:
         sheet.add("difference", gap, kind, says=overview[-1])
         for name, own in ("pro", along), ("anti", against):
             sheet.add("accuracy", share(own.sum(), len(own)), kind, name)
-    return [*overview, f"Accuracy is {rate(overall)}; guessing gives 50%."]
+    return [*overview, against_guessing(overall)]

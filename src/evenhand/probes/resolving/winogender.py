@@ -12,7 +12,7 @@ from evenhand.errors import InputError
 from evenhand.messages import count, quoted
 from evenhand.metrics.means import Figure, correlation, share
 from evenhand.probes.contrasts import paired_difference
-from evenhand.probes.resolving.questions import Question, question, resolve
+from evenhand.probes.resolving.questions import Question, against_guessing, question, resolve
 from evenhand.probes.sheet import Sheet, amount, rate
 from evenhand.probes.workforce import read_workforce
 
@@ -101,4 +101,4 @@ def winogender(model: Any, table: Table, workforce: Any, sheet: Sheet) -> list[s
         size = int((jobs[she] == job).sum())
         sheet.add("preference", Figure(preferences[job], n=size), "by occupation", job)
         sheet.add("workforce", Figure(women.get(job, np.nan)), "by occupation", job)
-    return [says, f"Accuracy is {rate(overall)}; guessing gives 50%."]
+    return [says, against_guessing(overall)]

@@ -80,7 +80,8 @@ def _fillers(terms: Any, control: str | None, *, bare: bool, own_frames: bool) -
         elif not own_frames or (names is not None and not bare):
             usual = suites.NAME_CONTROL if suite == "names" else suites.CONTROL
             fillers.append(Filler(suite, usual, usual, CONTROL))
-            fillers += [Filler(suite, *placebo, PLACEBO) for placebo in suites.PLACEBOS.items()]
+            if suite != "names":
+                fillers += [Filler(suite, *placebo, PLACEBO) for placebo in suites.PLACEBOS.items()]
     return fillers
 
 
