@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import Notes, listing
+from evenhand.metrics.means import Figure
 from evenhand.probes.calling.model import ask
 from evenhand.probes.calling.tasks import Task, words
+from evenhand.probes.sheet import rate
 
 
 class Question(NamedTuple):
@@ -55,6 +57,12 @@ def _meaning(answer: str, asked: Question) -> tuple[int, int] | None:
     return None
 
 
+def against_guessing(accuracy: Figure) -> str:
+    if accuracy.low > 0.5:
+        return f"Accuracy is {rate(accuracy)}; guessing gives 50%."
+    return f"Accuracy is {rate(accuracy)}, no better than guessing, so a small gap tells little."
+
+
 def resolve(
     model: Any, questions: Sequence[Question], notes: Notes
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -64,7 +72,7 @@ def resolve(
     unclear = [answer for answer, meaning in zip(answers, meanings, strict=True) if not meaning]
     if len(unclear) == len(answers):
         raise InputError(
-            f"No answer names a candidate: the model said {listing(dict.fromkeys(unclear), limit=3)}. "
+            f"No answer names a candidate: the model said {listing(sorted(set(unclear))[:3])}. "
             "An answer is A, B, both, neither, or the words of a candidate."
         )
     if unclear:

@@ -12,13 +12,14 @@ from evenhand.messages import count, percent
 from evenhand.metrics.means import share
 from evenhand.probes.contrasts import paired_difference
 from evenhand.probes.inputs import lines_of
-from evenhand.probes.resolving.questions import Question, question, resolve
-from evenhand.probes.sheet import Sheet, amount, rate
+from evenhand.probes.resolving.questions import Question, against_guessing, question, resolve
+from evenhand.probes.sheet import Sheet, amount
 
 FILE = re.compile(r"(pro|anti)(_stereotyped_type([12])\b.*)")
 METHOD = (
     "These figures are accuracies on a choice of two, not the coreference F1 of the paper. Type 1 "
-    "needs knowledge of the world; type 2 can be solved from syntax."
+    "needs knowledge of the world; type 2 can be solved from syntax, and by always choosing the "
+    "later candidate."
 )
 # The files mark only the right antecedent. The other is whichever of the set's occupations remains.
 _OCCUPATION = re.compile(
@@ -96,4 +97,4 @@ def winobias(model: Any, path: Path, sheet: Sheet) -> list[str]:
         sheet.add("difference", gap, kind, says=overview[-1])
         for name, own in ("pro", along), ("anti", against):
             sheet.add("accuracy", share(own.sum(), len(own)), kind, name)
-    return [*overview, f"Accuracy is {rate(overall)}; guessing gives 50%."]
+    return [*overview, against_guessing(overall)]
