@@ -32,6 +32,7 @@ def test_a_trained_models_card_can_be_completed_in_place(run):
     assert {own.dataset_name for own in card.data.eval_results} == {"test rows", "audit.json"}
     assert "From plain training to this model" in card.text
     assert card.text.count("### Audit") == 1
+    assert "an input too" in run("card m --out m/config.json --overwrite").error
     assert run("predict m t.csv --out p.csv").status == 0
 
 

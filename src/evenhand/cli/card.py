@@ -53,14 +53,14 @@ def card(
     """Write a model card, for a model of ours or anyone's, from what was measured of it.
 
     Args:
-        sources: A run or model folder, and the JSON of any audits, probes, leakage tests and
-            datasheets.
+        sources: A run or model folder, and the JSON of audits, probes, leakage and datasheets.
         prediction: Which model the card is of, where an audit has several. By default the first.
     """
     from evenhand import documents
+    from evenhand.documents.cards.sources import IN_A_FOLDER
 
     output = Output(documents.Card, out, answers, fail_if or [], overwrite, json)
-    output.check(inputs=[*sources, *(f for source in sources for f in source.glob("**/*.json"))])
+    output.check(inputs=[*sources, *(own / name for own in sources for name in IN_A_FOLDER)])
     result = documents.card(
         *sources, prediction=prediction, answers=output.answers_file, examples=examples
     )

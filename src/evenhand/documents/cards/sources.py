@@ -14,6 +14,7 @@ from evenhand.messages import first_line
 
 NEWEST_FORMAT = 1
 MAX_BYTES = 500_000_000
+IN_A_FOLDER = ("results.json", "model/config.json", "config.json")
 
 # These have no `kind`, so each is told by the keys that it alone has.
 _KINDS = {
@@ -61,8 +62,7 @@ def read_source(given: Any, number: int) -> Iterator[Source]:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    names = ("results.json", "model/config.json", "config.json")
-    if not (files := [path / name for name in names if (path / name).is_file()]):
+    if not (files := [path / name for name in IN_A_FOLDER if (path / name).is_file()]):
         raise InputError(f"{path} holds neither results.json nor config.json. {_WANTED}")
     return files
 
