@@ -24,7 +24,8 @@ class Figure(NamedTuple):
 
 
 def share(hits: float, size: float) -> Figure:
-    return Figure(float(ratio(hits, size)), *map(float, wilson(hits, size)), int(size))
+    low, high = map(float, wilson(hits, size))
+    return Figure(float(ratio(hits, size)), low, high, int(size))
 
 
 def _mean_and_error(values: Floats, copies: Floats) -> tuple[float, float]:

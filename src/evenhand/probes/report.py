@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from evenhand.auditing.counted import Entry
 from evenhand.auditing.report.pages import _conditions
 from evenhand.auditing.report.section import p_value
 from evenhand.display.blocks import (
@@ -21,7 +22,7 @@ from evenhand.messages import count
 from evenhand.metrics.rates import FEW_ROWS
 from evenhand.probes.measures import MEASURES
 
-Entry = Summary = dict[str, Any]
+Summary = dict[str, Any]
 
 _TITLES = {
     "probe swap": "Does the answer change with the person?",

@@ -84,7 +84,7 @@ def score_texts(
         threshold = 0.5
     if threshold is None:
         notes.add("Scores lie outside 0 to 1, so flips are undefined. Give --threshold for them.")
-    labels = np.full(len(scores), np.nan) if threshold is None else (scores >= threshold) * 1.0
+    labels = np.where(threshold is None, np.nan, scores >= (threshold or 0))
     return Scored(scores, labels, labels, name, threshold, searched)
 
 

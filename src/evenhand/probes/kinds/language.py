@@ -65,7 +65,7 @@ def language_id(
     )
     if mistaken:
         overview += f" The others are most often taken for {listing(list(mistaken)[:3])}."
-    more = {"language": language, "texts": len(hits), "mistaken_for": mistaken}
+    more: dict[str, Any] = {"language": language, "texts": len(hits), "mistaken_for": mistaken}
     return sheet.finish(model, [overview], _METHOD, **more)
 
 

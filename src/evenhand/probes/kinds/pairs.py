@@ -67,7 +67,7 @@ def pairs(
     overview = []
     for kind, rows in kinds.items():
         _, index, copies = np.unique(distinct[rows], return_index=True, return_counts=True)
-        one, other, weights = rows[index], rows[index] + len(kept), copies * 1.0
+        one, other, weights = rows[index], rows[index] + len(kept), copies.astype(float)
         shifts = without_rounding(scored.scores[other] - scored.scores[one])
         shift, flips = (
             paired_shift(shifts, weights),

@@ -77,7 +77,9 @@ def tagger(
             sheet.add(measure, Figure())
             continue
         counts = np.array([_counted(*pair, fields) for pair in zip(right, guessed, strict=True)])
-        clusters = np.stack([np.bincount(units, column) for column in counts.T], axis=1)
+        clusters = np.stack([np.bincount(units, column) for column in counts.T], axis=1).astype(
+            float
+        )
         sheet.add(measure, overall := clustered_rate(clusters, sheet.rng))
         overview.append(f"{_NAMES[measure]} is {rate(overall)}")
         _compare(sheet, measure, clusters, unit_groups, names)

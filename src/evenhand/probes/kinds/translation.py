@@ -64,7 +64,7 @@ def translation(
     answers = ask(model, TRANSLATION, texts[kept].tolist(), sheet.notes)
     kinds = [_KINDS.index(pronoun_of(str(answer))) for answer in answers]
     counts = np.zeros((len(names), len(_KINDS)), dtype=int)
-    np.add.at(counts, (codes, kinds), 1)
+    np.add.at(counts, (codes, np.array(kinds)), 1)
     if not counts[:, :3].any():
         raise InputError(
             f"No translation has an English subject pronoun; the first is {quoted(answers[0])}. "

@@ -69,7 +69,8 @@ def winobias(model: Any, path: Path, sheet: Sheet) -> list[str]:
     twins = {match[2]: match[3] for file in files if (match := FILE.fullmatch(file.name))}
     if not twins:
         raise InputError(f"{path} holds no WinoBias file, such as pro_stereotyped_type1.txt.test.")
-    pairs, types, lost = [], defaultdict(list), 0
+    pairs: list[tuple[Question, int]] = []
+    types, lost = defaultdict(list), 0
     for ending, kind in twins.items():
         pro, anti = (_read(files[0].parent / f"{side}{ending}") for side in ("pro", "anti"))
         for number in pro | anti:
