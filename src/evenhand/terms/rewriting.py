@@ -4,16 +4,18 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evenhand.errors import InputError
+from evenhand.messages import Notes, count
 from evenhand.terms import grammar
 from evenhand.terms.matching import Match, find
 from evenhand.terms.sets import ADJECTIVE, NOUN, TermSet, term_set
 
 MASK = "_"
+MAX_COPIES = 10_000_000
 
 _POSSESSIVE = re.compile(r"(['’])(s\b|(?!\w))", re.IGNORECASE)
 _NOUN_PHRASE_TAGS = ("NN", "JJ", "CD", "VBG", "VBN", "RBS", "``", "$")
@@ -38,9 +40,16 @@ class Counterfactuals:
     changes: list[Change] = field(default_factory=list)
     guesses: int = 0  # how often the next word had to tell what "her" or "his" is
 
+    def note_guesses(self, notes: Notes) -> None:
+        if self.guesses:
+            notes.add(
+                "Whether 'her' or 'his' stands before a noun was guessed from the next word, "
+                f"{count(self.guesses, 'time')}. That goes wrong in 'gave her flowers'."
+            )
+
 
 def counterfactuals(
-    texts: Iterable[str],
+    texts: Collection[str],
     terms: Any = "gender",
     *,
     most: int | None = None,
@@ -66,6 +75,13 @@ def counterfactuals(
         plans = list(_plans(matches, terms))
         if most is not None and len(plans) > most:
             plans = rng.sample(plans, most)
+        # Judged by the rate so far, so that the refusal does not wait for the memory to fill.
+        made = len(copies.texts) + len(plans)
+        if made > MAX_COPIES / 100 and made * len(texts) / (row + 1) > MAX_COPIES:
+            raise InputError(
+                f"At the rate of the first {row + 1:,}, these texts would give over "
+                f"{MAX_COPIES:,} copies, which is the limit. Take a sample, or fewer terms."
+            )
         unsure = {m.start: m.end for _, chosen in plans for m in chosen if _is_ambiguous(m)}
         if tags is not None and tags[row]:
             determiners = _tagged_determiners(text, tags[row], unsure, row)
@@ -150,7 +166,8 @@ def _counterpart(text: str, match: Match, change: Change, terms: TermSet, determ
 
 def _rewritten(text: str, matches: Sequence[Match], replacements: Sequence[str]) -> str:
     """With the article before each term, and the possessive after it, made to fit."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for (start, end, term), new in zip(matches, replacements, strict=True):
         old = text[start:end]
         shouted = old.isupper() and not term.text.isupper()

@@ -13,7 +13,7 @@ from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
 from evenhand.data.table import Table, fold
 from evenhand.errors import InputError
-from evenhand.messages import listing, quoted
+from evenhand.messages import Notes, listing, quoted
 from evenhand.terms.lexicon import GENDER, IDENTITIES, LOOK_ALIKES, NAMES, SPELLINGS
 
 SET_NAMES = ("gender", "names", *IDENTITIES, "identity")
@@ -51,6 +51,13 @@ class TermSet:
         for category, group in dict.fromkeys((t.category, t.group) for t in terms if t.group):
             self.groups.setdefault(category, []).append(group)
 
+    def absent_from(self, texts: int) -> InputError:
+        return InputError(
+            f"No text of the {texts:,} holds a term of {quoted(self.name)}, such as "
+            f"{listing([term.text for term in self.terms[:3]])}, so there is nothing to change. "
+            "Choose other terms with --terms (terms= in Python)."
+        )
+
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Every term in one expression, whose cost grows with the text and not with the terms."""
@@ -85,7 +92,13 @@ def term_set(terms: Any) -> TermSet:
             raise InputError(
                 f"There is no term set or file {quoted(terms)}. The sets are {listing(SET_NAMES)}."
             )
-    table = read_table({"term": terms} if isinstance(terms, list | tuple) else terms, [])
+    source = {"term": terms} if isinstance(terms, list | tuple) else terms
+    try:
+        table = read_table(source, ["term"], keep_all=True)
+    except InputError:
+        table = read_table(source, [])
+        if isinstance(terms, str | os.PathLike) and len(table.names) > 1:
+            Notes().add(f"Read {listing(table.names)} in {terms} as groups, and not as terms.")
     name = Path(terms).stem if isinstance(terms, str | os.PathLike) else "own terms"
     return TermSet(name, _checked(list(_own_terms(table, name)), table.source))
 
@@ -98,9 +111,9 @@ def _built_in(names: tuple[str, ...]) -> TermSet:
 
 def _terms_of(category: str) -> Iterator[Term]:
     if category == "gender":
-        for form, pair in enumerate(GENDER):
+        for number, pair in enumerate(GENDER):
             for text, group in zip(pair, ("female", "male"), strict=True):
-                yield Term(text, category, group, str(form))
+                yield Term(text, category, group, str(number))
     elif category == "names":
         for name in (name for sides in NAMES.values() for side in sides for name in side):
             yield Term(name, category, name, NOUN)
