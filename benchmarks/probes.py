@@ -68,7 +68,10 @@ def against_the_model():
 def growth():
     rows = texts(1_000_000)
     small, large = (seconds(counterfactuals, rows[:size]) for size in (100_000, len(rows)))
-    short, long = (seconds(counterfactuals, [" ".join(rows[:size])]) for size in (10_000, 100_000))
+    short, long = (  # these are brief, so each is the best of three
+        min(seconds(counterfactuals, [" ".join(rows[:size])]) for _ in range(3))
+        for size in (10_000, 100_000)
+    )
     print(
         f"Swapping 100,000 rows: {small:.1f} s; 1,000,000: {large:.1f} s, {large / small:.1f} times"
     )

@@ -177,6 +177,8 @@ def test_the_equity_corpus_is_paired_within_its_frames():
         toxicity("Ebony"), dict(zip(names, zip(*rows, strict=True), strict=True))
     )
     gender, race = figures(result, "pair_shift").values()
+    contrast = figures(result, "shift")[race["group"]]
+    assert contrast["p_adjusted"] == pytest.approx(4 * contrast["p_value"])  # not times 10 tests
     assert [gender["value"], gender["n"], race["value"], race["n"]] == near(
         [0.35 / 6, 60, 0.35 / 2, 20]
     )

@@ -18,7 +18,7 @@ class Measure(NamedTuple):
         sign = "+" * (self.least < 0 < value)
         if self.in_percent:
             return sign + points(value)
-        return sign + (f"{value:.3f}" if abs(value) >= 5e-4 or not value else f"{value:.0e}")
+        return sign + format(value, ".1g" if 0 < abs(value) < 5e-4 else ".3f")
 
 
 def _size(title: str) -> Measure:

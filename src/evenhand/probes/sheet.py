@@ -39,7 +39,7 @@ class Sheet:
         self.estimates: list[dict[str, Any]] = []
         self.examples: list[dict[str, Any]] = []
         self._claims: list[tuple[dict[str, Any], str, int]] = []
-        self._tests: list[dict[str, Any]] = []
+        self._families: dict[bool, list[dict[str, Any]]] = {}
 
     def add(
         self,
@@ -51,13 +51,17 @@ class Sheet:
         says: str | None = None,
         rank: int = 1,
     ) -> dict[str, Any]:
-        """`says` is the finding, if the figure's test bears it out. Lower ranks lead the report."""
+        """`says` is the finding, if the figure's test bears it out. Lower ranks lead the report.
+
+        Rank 0 is for a probe's main questions. They get half of the 5% level to themselves, so
+        that a hundred details do not drown them.
+        """
         entry: dict[str, Any] = {"measure": measure, "part": part, "group": group}
         entry |= {name: defined(value) for name, value in figure._asdict().items()}
         entry |= {"n": int(figure.n), "few_rows": bool(figure.n < FEW_ROWS), "p_adjusted": None}
         self.estimates.append(entry)
         if says is not None and entry["p_value"] is not None:
-            self._tests.append(entry)
+            self._families.setdefault(rank == 0, []).append(entry)
             self._claims += [(entry, says, rank)] * bool(says)  # "": tested, and never a finding
         return entry
 
@@ -75,16 +79,18 @@ class Sheet:
         **more: Any,
     ) -> Probe:
         """`least_p` is the lowest p that so many texts could give."""
-        searched = 1 if scored is None else scored.classes_searched
-        for entry, p in zip(self._tests, holm([e["p_value"] for e in self._tests]), strict=True):
-            entry["p_adjusted"] = min(1.0, p * searched)
+        ways = len(self._families) * (1 if scored is None else scored.classes_searched)
+        tests = 0  # those that could come out as findings
+        for family in self._families.values():
+            for entry, p in zip(family, holm([e["p_value"] for e in family]), strict=True):
+                entry["p_adjusted"] = min(1.0, p * ways)
+            tests += len(family) * (least_p * len(family) * ways < ALPHA)
         claims = sorted(self._claims, key=lambda claim: (claim[2], -abs(claim[0]["value"])))
         findings = [
             {"sentence": says, **entry}
             for entry, says, _ in claims
             if entry["p_adjusted"] is None or entry["p_adjusted"] < ALPHA
         ]
-        tests = len(self._tests) * (least_p * len(self._tests) * searched < ALPHA)
         lead = [finding["sentence"] for finding in findings[:_LEADING]]
         rest = [finding for finding in findings[_LEADING:] if finding["sentence"] not in overview]
         lead += [sentence for sentence in overview if sentence not in lead]

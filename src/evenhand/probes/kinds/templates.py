@@ -226,7 +226,7 @@ def _contrast(
         np.stack([mean(scores[:, a]) - mean(scores[:, b]) for a, b in sides], 1)
     )
     figure = paired_mean(_known(mean(pairs)))
-    says = f"{name[0].upper()}{name[1:]}, {scored.what} differs by {amount(figure)}."
+    says = f"In {scored.what}, {name} is {amount(figure)}."
     sheet.add("shift", figure, "gender and race", name, says=says, rank=0)
     sheet.add("pair_shift", paired_mean(_known(pairs)), "gender and race", name)
     return says
