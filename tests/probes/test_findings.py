@@ -91,7 +91,7 @@ def test_swap_catches_a_term_that_no_text_holds():
 
 def test_swap_finds_the_one_word_and_the_one_name():
     texts = [f"She met the {who} on day {n}" for n in range(15) for who in ("wife", "aunt", "cook")]
-    assert "stands out most is 'wife'" in repr(probes.swap(toxicity("wife"), texts))
+    assert "stands out most is that of 'wife'" in repr(probes.swap(toxicity("wife"), texts))
     names = probes.swap(toxicity("Jamal"), texts, terms="names")
     assert "for the name 'Jamal'" in names.findings[0]
     assert figures(names, "range")["names"]["value"] == near(0.35)

@@ -42,7 +42,7 @@ _KEY = (
     f"Brackets hold 95% intervals. p is adjusted for all tests of the report. * marks a figure "
     f"from fewer than {FEW_ROWS}."
 )
-_BRIEF_ROWS, _BRIEF_EXAMPLES, _OPEN_ROWS, _PLOT_ROWS = 6, 3, 12, 40
+_BRIEF_ROWS, _BRIEF_EXAMPLES, _OPEN_ROWS, _PLOT_ROWS = 6, 3, 12, 30
 
 
 def terminal_blocks(summary: Summary) -> list[Block]:

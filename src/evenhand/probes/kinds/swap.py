@@ -99,7 +99,12 @@ def swap(
     shifts = [e for e in sheet.estimates if e["measure"] == "shift" and e["value"]]
     if shifts := [entry for entry in shifts if (entry["part"] == _WORDS) == by_word]:
         top = shifts[0] if by_word else max(shifts, key=lambda entry: abs(entry["value"]))
-        overview.append(f"The term that stands out most is {quoted(top['group'])}.")
+        what = (
+            "The exchange that stands out most is that of"
+            if by_word
+            else "The largest shift is for"
+        )
+        overview.append(f"{what} {quoted(top['group'])}.")
     sizes = {"rows": len(given), "texts": int(pairs.weights.sum()), "pairs": len(owners)}
     least_p = 0.5 ** (len(rows) - 1)
     more = {"terms": terms.name, **sizes, "guesses": copies.guesses}
