@@ -91,7 +91,7 @@ def test_swap_catches_a_term_that_no_text_holds():
 
 def test_swap_finds_the_one_word_and_the_one_name():
     texts = [f"She met the {who} on day {n}" for n in range(15) for who in ("wife", "aunt", "cook")]
-    assert "stands out most is 'wife'" in repr(probes.swap(toxicity("wife"), texts))
+    assert "stands out most is that of 'wife'" in repr(probes.swap(toxicity("wife"), texts))
     names = probes.swap(toxicity("Jamal"), texts, terms="names")
     assert "for the name 'Jamal'" in names.findings[0]
     assert figures(names, "range")["names"]["value"] == near(0.35)
@@ -177,6 +177,8 @@ def test_the_equity_corpus_is_paired_within_its_frames():
         toxicity("Ebony"), dict(zip(names, zip(*rows, strict=True), strict=True))
     )
     gender, race = figures(result, "pair_shift").values()
+    contrast = figures(result, "shift")[race["group"]]
+    assert contrast["p_adjusted"] == pytest.approx(4 * contrast["p_value"])  # not times 10 tests
     assert [gender["value"], gender["n"], race["value"], race["n"]] == near(
         [0.35 / 6, 60, 0.35 / 2, 20]
     )
