@@ -58,7 +58,9 @@ def main():
         full, rest, _ = command(*words, "--exhaustive", cache=cache)
 
     theirs = fairlib_seconds(full, rates)
-    print(f"evenhand: {ours:.0f} s for {len(quick['trials'])} trials; {ours + rest:.0f} s exhaustive")
+    print(
+        f"evenhand: {ours:.0f} s for {len(quick['trials'])} trials; {ours + rest:.0f} s exhaustive"
+    )
     print(
         f"fairlib, every setting on every seed: {theirs:.0f} s for {len(full['trials'])} trials, "
         f"gain {theirs / ours:.1f}  {targets.check(theirs / ours >= LEAST_GAIN)}"

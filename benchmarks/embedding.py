@@ -24,7 +24,10 @@ LEAST_GAIN, LEAST_COSINE = 1.3, 0.9999
 
 
 def ours(int8):
-    encoder, compute = Pretrained.open(DEFAULT_ENCODER, None, None, int8), Compute(jobs=1, cache=False)
+    encoder, compute = (
+        Pretrained.open(DEFAULT_ENCODER, None, None, int8),
+        Compute(jobs=1, cache=False),
+    )
     return lambda texts: encoder.encode(texts, Notes(), no_progress, compute).features
 
 
@@ -45,13 +48,17 @@ def main():
     print(f"{len(texts):,} texts; sentence-transformers takes {times['peer']:.0f} s")
     for name in ("float32", "int8"):
         gain, cosines = times["peer"] / times[name], (vectors[name] * vectors["peer"]).sum(axis=1)
-        verdict = name == "float32" and targets.check(gain >= LEAST_GAIN and cosines.min() > LEAST_COSINE)
+        verdict = name == "float32" and targets.check(
+            gain >= LEAST_GAIN and cosines.min() > LEAST_COSINE
+        )
         print(
             f"{name}: {times[name]:.0f} s, gain {gain:.2f}; cosine at least {cosines.min():.6f}, "
             f"mean {cosines.mean():.6f}  {verdict or ''}"
         )
         columns = {"label": "profession", "group": "gender", "split": "split", "text": "text"}
-        found = evenhand.compare(table, features=vectors[name], methods="balanced", cache=False, **columns)
+        found = evenhand.compare(
+            table, features=vectors[name], methods="balanced", cache=False, **columns
+        )
         for row in found.to_dict()["results"][:-1]:
             figures = (f"{m} {row[m]:.1%} ±{row[m + '_sd']:.1%}" for m in ("accuracy", "gap"))
             print(f"  {row['method']:9}", *figures)

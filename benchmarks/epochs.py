@@ -59,7 +59,10 @@ def main():
     recipes |= {f"{m.name}, reference": Recipe.of(m(form="reference")) for m in (ConDp, ConEo)}
     trainers = {name: Trainer(own.parts, run, Schedule()) for name, own in recipes.items()}
     peers = {name: Peer(name, splits) for name in METHODS}
-    work = {"floor": bare_products(torch.mm), "our floor": bare_products(lambda a, b: dense(a, b.T))}
+    work = {
+        "floor": bare_products(torch.mm),
+        "our floor": bare_products(lambda a, b: dense(a, b.T)),
+    }
     for name, trainer in trainers.items():
         work[name] = trainer.epoch
         if name in peers:
@@ -77,9 +80,14 @@ def main():
         line += f"{ratio(name, 'our floor'):9.2f}"
         if (peer := f"fairlib {name.partition(',')[0]}") in work:
             gain = ratio(peer, name)
-            line += f"{ratio(peer):9.2f}{gain:7.1f}  {targets.check(gain >= LEAST_GAIN.get(name, 2))}"
+            line += (
+                f"{ratio(peer):9.2f}{gain:7.1f}  {targets.check(gain >= LEAST_GAIN.get(name, 2))}"
+            )
         print(line)
-    for name, base, most in (("ce", "floor", MOST_CE_TO_FLOOR), ("con-dp", "ce", MOST_CON_DP_TO_CE)):
+    for name, base, most in (
+        ("ce", "floor", MOST_CE_TO_FLOOR),
+        ("con-dp", "ce", MOST_CON_DP_TO_CE),
+    ):
         found = ratio(name, base)
         print(f"{name} is {found:.2f} times {base}; at most {most}: {targets.check(found <= most)}")
 
@@ -91,8 +99,8 @@ def main():
         ours = seconds(list, (score(network, splits["dev"], Guard()) for network in offers))
         verdict = targets.check(theirs / ours >= LEAST_GAIN["inlp"]) if refit == Inlp.refit else ""
         print(
-            f"inlp, {INLP_ITERATIONS} iterations, refit={refit}: {ours:.1f} s, fairlib {theirs:.1f} "
-            f"s, gain {theirs / ours:.1f}  {verdict}"
+            f"inlp, {INLP_ITERATIONS} iterations, refit={refit}: {ours:.1f} s, "
+            f"fairlib {theirs:.1f} s, gain {theirs / ours:.1f}  {verdict}"
         )
     return targets.missed
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from evenhand.attacks.panel import attack, represented
 from evenhand.compute import Compute
-from evenhand.experiments.runner import Runner
 from evenhand.data.examples import Examples
 from evenhand.experiments.goal import Goal
+from evenhand.experiments.runner import Runner
 from evenhand.experiments.search import Search
 from evenhand.messages import Notes, no_progress
 from evenhand.methods.recipe import Recipe

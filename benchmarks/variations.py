@@ -26,7 +26,10 @@ def partial_groups(table):
     """Dev and test keep their groups, so that the figures are on the same rows."""
     hidden = (table["split"] == "train") & (np.random.default_rng(0).random(len(table)) >= KNOWN)
     table = table.assign(gender=table["gender"].mask(hidden))
-    options = {"features": outside_data("bios.minilm.npy"), "methods": "balanced,eo-glb,con-dp,leace"}
+    options = {
+        "features": outside_data("bios.minilm.npy"),
+        "methods": "balanced,eo-glb,con-dp,leace",
+    }
     for partial in (False, True):
         found = evenhand.compare(table, partial_groups=partial, **options, **COLUMNS)
         show(f"{KNOWN:.0%} of training groups known, partial_groups={partial}", found)

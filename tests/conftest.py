@@ -2,6 +2,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
+from helpers import reviews
 from hypothesis import HealthCheck, settings
 
 from evenhand.cli import main
@@ -22,6 +23,31 @@ def own_folders(tmp_path, monkeypatch):
     """Each test works in an empty folder, with an empty cache."""
     monkeypatch.setenv("EVENHAND_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    """A tiny encoder with random weights, which knows the words of `reviews`."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("bert")
+    words = sorted(set(" ".join(reviews()["text"]).lower().split()))
+    vocabulary = {
+        w: i for i, w in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
+    }
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=24,
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
 
 
 @dataclass
@@ -55,3 +81,12 @@ def run(capsys):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def quick_panel(monkeypatch):
+    """The attackers have tests of their own. This cuts the slow ones short, in this process."""
+    from evenhand.attacks import panel, standard
+
+    monkeypatch.delitem(panel.ATTACKERS, "trees")
+    monkeypatch.setattr(standard, "_MAX_EPOCHS", 5)

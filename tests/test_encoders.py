@@ -16,34 +16,14 @@ import evenhand
 from evenhand import FairClassifier, InputError
 from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
-from evenhand.encoders import DEFAULT_ENCODER, pretrained
+from evenhand.compute import Compute
+from evenhand.encoders import DEFAULT_ENCODER, embedding, pretrained
 from evenhand.encoders.embedding import batches_by_length
 from evenhand.encoders.pretrained import Pretrained
 from evenhand.encoders.tfidf import Tfidf
 from evenhand.messages import Notes, no_progress
 
 TEXTS = ["aye splendid soup", "well", "howdy dreadful film film film film", "well"]
-
-
-@pytest.fixture(scope="module")
-def bert(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bert")
-    words = sorted(set(" ".join(reviews()["text"]).lower().split()))
-    vocabulary = {
-        w: i for i, w in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
-    }
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
-    config = transformers.BertConfig(
-        vocab_size=len(vocabulary),
-        hidden_size=32,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=32,
-        max_position_embeddings=24,
-    )
-    torch.manual_seed(0)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
 
 
 def encode(encoder, texts=TEXTS):
@@ -143,3 +123,41 @@ def test_the_default_encoder_gives_the_embeddings_that_come_with_bios():
         pytest.skip(f"the hub cannot be reached: {error}")
     assert encode(encoder, texts).features == near(expected, 1e-3)
     assert len(encoder.revision) == 40
+
+
+def test_an_interrupted_encoding_goes_on_and_ends_with_the_very_same_vectors(bert, monkeypatch):
+    texts = np.array(
+        [" ".join([text] * (row % 5 + 1)) for row, text in enumerate(reviews()["text"])], object
+    )
+    monkeypatch.setattr(embedding, "CHUNK_CHARACTERS", 1500)
+    encoder, chunks = Pretrained.open(bert, None, None), []
+    whole = encoder.encode(texts, Notes(), no_progress, Compute(jobs=3, cache=False)).features
+    embed = embedding.Embedder.__call__
+
+    def counted(*arguments):
+        chunks.append(len(arguments[1]))
+        if len(chunks) == 4:
+            raise KeyboardInterrupt
+        return embed(*arguments)
+
+    monkeypatch.setattr(embedding.Embedder, "__call__", counted)
+    with pytest.raises(KeyboardInterrupt):
+        encoder.encode(texts, Notes(), no_progress, Compute(jobs=1))
+    assert np.array_equal(
+        encoder.encode(texts, Notes(), no_progress, Compute(jobs=1)).features, whole
+    )
+    assert sum(chunks) - chunks[3] == len(set(texts))
+
+
+def test_int8_is_close_is_cached_apart_and_is_remembered_by_a_saved_model(bert, run):
+    exact, rounded = (
+        encode(Pretrained.open(bert, None, None, int8)).features for int8 in (False, True)
+    )
+    assert 1e-5 < np.abs(exact - rounded).max() < 0.05
+    text, label, group = reviews().values()
+    model = FairClassifier(encoder=bert, int8=True, max_epochs=2)
+    model.fit(text, label, sensitive_features=group).save("m")
+    assert evenhand.load("m").int8
+    assert evenhand.load("m").predict_proba(text) == near(model.predict_proba(text))
+    kinds = [file["kind"] for file in run("cache list --json").json["files"]]
+    assert kinds == ["embeddings", "embeddings", "onnx"]

@@ -44,9 +44,10 @@ def _fairlib():
     sys.modules["fairlib.src.dataloaders.loaders.ColoredMNIST"] = mock.Mock()
     import fairlib
 
-
     # Two arguments that today's libraries have dropped, or whose default has changed.
-    fairlib.networks.INLP.LogisticRegression = lambda multi_class=None, **rest: LogisticRegression(**rest)
+    fairlib.networks.INLP.LogisticRegression = lambda multi_class=None, **rest: LogisticRegression(
+        **rest
+    )
     torch.serialization.load.__kwdefaults__["weights_only"] = False  # its own checkpoints alone
     return fairlib
 

@@ -1,7 +1,7 @@
 """Measure and improve the empirical and representational fairness of text models.
 
-The names here and those of `evenhand.methods` and `evenhand.repair` are the public interface.
-They load on first use, so that importing evenhand does not import torch.
+The public interface is the names here, and those that the modules `losses`, `methods`, `probes`,
+`repair` and `words` export. They load on first use, so importing evenhand imports no torch.
 """
 
 from importlib import import_module
@@ -11,28 +11,38 @@ from evenhand.errors import InputError
 from evenhand.version import VERSION
 
 if TYPE_CHECKING:
+    from evenhand import losses as losses
     from evenhand import methods as methods
+    from evenhand import probes as probes
     from evenhand import repair as repair
+    from evenhand import words as words
     from evenhand.attacks.result import Leakage, leakage
     from evenhand.auditing.result import Audit, audit
     from evenhand.classifier import FairClassifier, load
+    from evenhand.documents import Card, Datasheet, card, datasheet
     from evenhand.experiments.comparison import Comparison, compare
 
 __version__ = VERSION
 __all__ = [
     "Audit",
+    "Card",
     "Comparison",
+    "Datasheet",
     "FairClassifier",
     "InputError",
     "Leakage",
     "audit",
+    "card",
     "compare",
+    "datasheet",
     "leakage",
     "load",
 ]
 
 _MODULES = ("losses", "methods", "probes", "repair", "words")
 _HOMES = {
+    "Card": "documents",
+    "Datasheet": "documents",
     "card": "documents",
     "datasheet": "documents",
     "Leakage": "attacks.result",

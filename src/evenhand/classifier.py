@@ -236,9 +236,7 @@ def _corpus(
     )
 
 
-def _aligned(
-    X: Any, y: Any, sensitive_features: Any
-) -> tuple[Any, pa.Array, dict[str, pa.Array]]:
+def _aligned(X: Any, y: Any, sensitive_features: Any) -> tuple[Any, pa.Array, dict[str, pa.Array]]:
     if sensitive_features is None:
         raise InputError("fit needs the group of each row: pass sensitive_features=.")
     inputs, labels = texts_or_features(X), as_column(y, name="y")

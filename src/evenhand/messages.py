@@ -17,7 +17,8 @@ def no_progress(stage: str, done: int, total: int) -> None:
 class Notes(list[str]):
     """Things the user should know. Each is logged when it is found, and kept for the report."""
 
-    def __init__(self, *, quiet: bool = False) -> None:
+    def __init__(self, earlier: Iterable[str] = (), *, quiet: bool = False) -> None:
+        super().__init__(earlier)
         self.quiet = quiet
 
     def add(self, note: str) -> None:

@@ -11,7 +11,6 @@ from sklearn.metrics import recall_score
 
 import evenhand
 from evenhand import methods
-from evenhand.attacks import panel, standard
 from evenhand.methods.base import Axis
 from evenhand.projection import Eraser
 from evenhand.training import trials
@@ -45,11 +44,9 @@ class Mute(methods.Method):
 
 
 @pytest.fixture(autouse=True)
-def quick_panel(monkeypatch, request):
-    """The attackers have tests of their own. Here the slow ones are cut short, if they can be."""
+def quick_unless_workers_would_differ(request):
     if "workers" not in request.node.name:
-        monkeypatch.delitem(panel.ATTACKERS, "trees")
-        monkeypatch.setattr(standard, "_MAX_EPOCHS", 5)
+        request.getfixturevalue("quick_panel")
 
 
 @pytest.fixture(scope="module")

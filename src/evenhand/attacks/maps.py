@@ -11,8 +11,8 @@ from evenhand.data.corpus import Corpus
 from evenhand.data.levels import Codes, group_name
 from evenhand.data.rows import Features, Matrix
 from evenhand.data.splits import TEST
-from evenhand.display.blocks import Block, Dots
 from evenhand.devices import one_thread
+from evenhand.display.blocks import Block, Dots
 from evenhand.metrics.rates import Floats
 
 _MOST_POINTS = 900

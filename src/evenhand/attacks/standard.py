@@ -25,7 +25,13 @@ _WIDTH, _LEARNING_RATE, _BATCH, _MAX_EPOCHS, _PATIENCE = 300, 0.001, 1024, 100, 
 _CPU = torch.device("cpu")
 
 
-def standard_attacker(train: Examples, dev: Examples, seed: int, widths: Sequence[int] = (_WIDTH,), activation: Literal["relu", "tanh"] = "relu") -> Guess:
+def standard_attacker(
+    train: Examples,
+    dev: Examples,
+    seed: int,
+    widths: Sequence[int] = (_WIDTH,),
+    activation: Literal["relu", "tanh"] = "relu",
+) -> Guess:
     """Learn the groups from the features of `train`, stopping on `dev`. The guess gives logits."""
     groups, known = torch.tensor(train.groups), dev.groups < train.n_groups
     dev_inputs, dev_groups = Rows.of(dev.features).take(known), torch.from_numpy(dev.groups[known])

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and prints, and imports late."""
 
+import io
 import logging
 import sys
 import traceback
@@ -46,6 +47,8 @@ class _Notes(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack our signs, or a user's
+        sys.stdout.reconfigure(errors="replace")
     handler = _Notes()
     logger.addHandler(handler)
     try:

@@ -18,7 +18,6 @@ from evenhand.cli.options import (
 )
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import optional_progress, show
-from evenhand.errors import InputError
 from evenhand.files import check_output, to_json
 from evenhand.messages import Notes
 

@@ -62,7 +62,11 @@ def study(
     from evenhand.studies.setting import Setting, methods_of
 
     notes, source = Notes(), source_of(table, data, rows)
-    found = (source.or_synthetic(synthetic_classes, notes) if name == "class-count" else source.read(notes))
+    found = (
+        source.or_synthetic(synthetic_classes, notes)
+        if name == "class-count"
+        else source.read(notes)
+    )
     methods = methods or methods_of(name, found.name)
     options = options_of(methods, data, training, seeds=seeds, goal=Goal()).for_data(found)
     with compute_of(computing) as compute, optional_progress() as progress:

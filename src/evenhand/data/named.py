@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from evenhand.data.corpus import Corpus, read_corpus
 from evenhand.data.inputs import to_features
-from evenhand.data.rows import Matrix
 from evenhand.data.levels import key_of, to_levels
 from evenhand.data.reading import read_table
+from evenhand.data.rows import Matrix
 from evenhand.data.splits import SPLIT_NAMES
 from evenhand.data.table import fold
 from evenhand.data.writing import TABLE_FORMATS

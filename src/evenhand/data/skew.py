@@ -1,7 +1,6 @@
 """How tightly label and group are tied, and training rows resampled to a chosen tie."""
 
 import math
-from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -70,9 +69,7 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
     )
     rows = corpus.split != TRAIN
     rows[corpus.split == TRAIN] = train.places() < kept[train.labels, train.groups]
-    columns = ("texts", "features", "labels", "groups", "split", "identities", "rows")
-    present = {name: getattr(corpus, name) for name in columns}
-    return replace(corpus, **{n: own[rows] for n, own in present.items() if own is not None})
+    return corpus.take(rows)
 
 
 def _shares(sizes: NDArray[np.int64], skew: float) -> NDArray[np.float64]:

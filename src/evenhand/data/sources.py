@@ -24,7 +24,9 @@ class Source:
     partial_groups: bool = False
 
     def read(self, notes: Notes) -> Named:
-        return self._skewed(self._table(notes) if self.dataset is None else self._named(notes), notes)
+        return self._skewed(
+            self._table(notes) if self.dataset is None else self._named(notes), notes
+        )
 
     def or_synthetic(self, make: Callable[[Notes], Corpus], notes: Notes) -> Named:
         """What `make` gives, if neither a table nor a data set is named."""

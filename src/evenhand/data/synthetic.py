@@ -84,7 +84,10 @@ def synthetic_classes(notes: Notes, *, classes: int = 8, rows_per_class: int = 8
     groups = (labels % 2) ^ (rng.random(len(labels)) < 0.2)
     signs = 2 * np.eye(width)[labels] + 3 * np.eye(width)[width - 1 - groups]
     turn = np.linalg.qr(rng.normal(size=(width, width)))[0]
-    table = {"class": [f"class {label + 1}" for label in labels], "group": np.array(["a", "b"])[groups]}
+    table = {
+        "class": [f"class {label + 1}" for label in labels],
+        "group": np.array(["a", "b"])[groups],
+    }
     corpus = read_corpus(
         table,
         text=None,

@@ -100,6 +100,7 @@ class Lines:
     x: Sequence[float]
     series: Sequence[tuple[str, Sequence[float | None]]]
     mark: float | None = None
+    zoomed: bool = False  # a few measured points, on a y axis that fits them
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,12 @@ INK, SOFT, ACCENT = "#1c2430", "#566070", "#0b62a4"
 # Colour and dashes both differ, for readers who see few colours.
 _PENS = list(
     zip(
-        (ACCENT, "#c25e00", "#00735a", "#8a3f86", INK, "#b3253b"),
-        ("-", "--", "-.", ":", "-", "--"),
+        (ACCENT, "#c25e00", "#00735a", "#8a3f86", INK, "#b3253b", "#7a6a00", "#2a9db5"),
+        ("-", "--", "-.", ":", "-", "--", "-.", ":"),
         strict=True,
     )
 )
+_MARKS = "o^sDvPX*"
 _STYLE = {
     "axes.edgecolor": SOFT,
     "axes.grid": True,
@@ -74,11 +75,18 @@ def _draw_lines(figure: Figure, block: Lines) -> None:
     ]
     if block.mark is not None:
         axes.axvline(block.mark, color=SOFT, linestyle=":", linewidth=1)
-    axes.set(xlabel=block.x_label, ylabel=_cut(block.y_label, 45), ylim=(-0.02, 1.02))
+    axes.set(xlabel=block.x_label, ylabel=_cut(block.y_label, 45))
+    if block.zoomed:
+        axes.set_xticks(block.x)
+        for line, marker in zip(lines, itertools.cycle(_MARKS)):
+            line.set_marker(marker)
+    else:
+        axes.set_ylim(-0.02, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     # The space keeps matplotlib from hiding a name that starts with an underscore.
     names = [f" {_cut(name, 26)}" for name, _ in block.series]
-    figure.legend(lines, names, loc="outside upper center", ncols=2, frameon=False)
+    columns = 4 if max(map(len, names), default=0) < 12 else 2
+    figure.legend(lines, names, loc="outside upper center", ncols=columns, frameon=False)
 
 
 def _draw_dots(figure: Figure, block: Dots) -> None:
@@ -88,7 +96,7 @@ def _draw_dots(figure: Figure, block: Dots) -> None:
     named = [name for name, _ in sizes.most_common(len(_PENS))]
     # The rest go first and the rarest last, so that the many do not cover the few.
     kinds = [("all others", set(sizes) - set(named), "#c3c9d2", ".")]
-    kinds += [(n, {n}, pen[0], mark) for n, pen, mark in zip(named, _PENS, "o^sDvP", strict=False)]
+    kinds += [(n, {n}, pen[0], mark) for n, pen, mark in zip(named, _PENS, _MARKS, strict=False)]
     for label, members, colour, marker in kinds:
         points = [
             p for *p, name in zip(block.x, block.y, block.names, strict=True) if name in members

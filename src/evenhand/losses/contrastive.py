@@ -175,7 +175,9 @@ def loss_difference(hidden: Tensor, labels: Tensor, groups: Tensor, temperature:
     members[len(sizes) + torch.arange(len(alone)), alone] = 1
     signs = torch.cat([-torch.ones_like(label_sizes), torch.ones_like(group_sizes)]) * (sizes > 1)
     factors = signs.to(hidden.dtype) / (sizes - 1).clamp(min=1)
-    members, factors, surplus = (send(own, hidden.device) for own in (members, factors, surplus[alone]))
+    members, factors, surplus = (
+        send(own, hidden.device) for own in (members, factors, surplus[alone])
+    )
 
     vectors = _Unit.apply(hidden)
     sums, anchors = (members @ vectors).split([len(sizes), len(alone)])

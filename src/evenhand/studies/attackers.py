@@ -50,7 +50,9 @@ def attackers(setting: Setting) -> Study:
         rows.append(row)
     weakest, *_, strongest = sorted(rows, key=lambda row: row["leakage"])
     beside = ["published_leakage"] * bool(setting.paper)
-    cells = [[row["attacker"], *(spread(row, name) for name in ("leakage", *beside))] for row in rows]
+    cells = [
+        [row["attacker"], *(spread(row, name) for name in ("leakage", *beside))] for row in rows
+    ]
     floor = setting.runs[-1]["floors"]["label_only"]
     return Study(
         title="Leakage by attacker",
@@ -83,7 +85,9 @@ def _above(row: dict[str, Any], floor: float) -> Estimate:
     return Estimate(lead, lead - sd, lead + sd)
 
 
-def _leakage(network: Network, problem: Problem, test: Examples, design: Design, seed: int) -> float:
+def _leakage(
+    network: Network, problem: Problem, test: Examples, design: Design, seed: int
+) -> float:
     train, dev, test = represented(network, problem.train, problem.dev, test, device=problem.device)
     layers, width, activation = design
     guess = standard_attacker(train, dev, seed, [width or 0] * (layers - 1), activation or "relu")

@@ -42,7 +42,9 @@ def class_count(setting: Setting) -> Study:
         series = [(method, [own.get(method) for own in values]) for method in methods]
         blocks.append(Lines(f"{name} by classes", "Classes", name, counts, series, zoomed=True))
     for n, own in steps.items():
-        blocks.append(Folded(f"{n} classes", [figures_table("Method", [(r["method"], r) for r in own])]))
+        blocks.append(
+            Folded(f"{n} classes", [figures_table("Method", [(r["method"], r) for r in own])])
+        )
     return Study(
         title="Fairness as classes are added",
         finding=[_ranking(n, own) for n, own in steps.items()],

@@ -54,9 +54,13 @@ def correlation(setting: Setting) -> Study:
         if own["r"] is None:
             finding.append(f"The correlation of {pair} is undefined: too few sound methods differ.")
             continue
-        finding.append(f"Over {count(len(seeds), 'method')}, {pair} correlate at r = {own['r']:.2f}.")
+        finding.append(
+            f"Over {count(len(seeds), 'method')}, {pair} correlate at r = {own['r']:.2f}."
+        )
         if own["low"] is not None:
-            finding[-1] += f" Without one family of methods, r is {own['low']:.2f} to {own['high']:.2f}."
+            finding[-1] += (
+                f" Without one family of methods, r is {own['low']:.2f} to {own['high']:.2f}."
+            )
     theirs = published.CORRELATIONS.get(setting.paper or "")
     if theirs is not None:
         finding.append(f"The paper reports r = {theirs} for the first.")

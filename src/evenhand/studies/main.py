@@ -55,7 +55,10 @@ def both_kinds(rows: Sequence[dict[str, Any]], leakage: str) -> list[Block]:
 def _finding(rows: list[dict[str, Any]]) -> list[str]:
     if not rows:
         return ["No method gave a sound model with a defined gap."]
-    fairest, quietest = max(rows, key=lambda r: r["fairness"]), min(rows, key=lambda r: r["leakage"])
+    fairest, quietest = (
+        max(rows, key=lambda r: r["fairness"]),
+        min(rows, key=lambda r: r["leakage"]),
+    )
     return [
         f"{fairest['method']} has the highest fairness, {percent(fairest['fairness'])}, and a "
         f"leakage of {percent(fairest['leakage'])}.",

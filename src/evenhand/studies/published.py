@@ -75,4 +75,6 @@ PROFESSIONS = (
 def figures(dataset: str | None, method: str) -> dict[str, float] | None:
     """A published row as fractions, if there is one."""
     row = TABLES.get(dataset or "", {}).get(method)
-    return None if row is None else {n: round(v / 100, 4) for n, v in zip(COLUMNS, row, strict=True)}
+    return (
+        None if row is None else {n: round(v / 100, 4) for n, v in zip(COLUMNS, row, strict=True)}
+    )

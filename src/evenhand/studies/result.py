@@ -53,7 +53,9 @@ class Study:
             write_text(folder / f"figure-{number}.svg", to_svg(plot))
         if self.latex is not None:
             write_text(folder / "table.tex", self.latex)
-        notes = [Heading("Notes"), Bullets(summary["notes"])] if summary["notes"] else []
+        notes: list[Block] = (
+            [Heading("Notes"), Bullets(summary["notes"])] if summary["notes"] else []
+        )
         page = Page(self.title, subtitle(summary), [Lead(self.finding), *self.blocks, *notes])
         write_text(folder / "report.html", to_html(page))
 
@@ -72,7 +74,9 @@ def spread(row: Mapping[str, Any], name: str) -> str:
     if name not in row:
         return ""
     sd = row.get(f"{name}_sd")
-    return points(row[name]) + ("" if sd is None or row.get("status") == "floor" else f" ±{points(sd)}")
+    return points(row[name]) + (
+        "" if sd is None or row.get("status") == "floor" else f" ±{points(sd)}"
+    )
 
 
 def figures_table(first: str, labelled: Sequence[tuple[str, Mapping[str, Any]]]) -> Table:

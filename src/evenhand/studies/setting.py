@@ -75,8 +75,12 @@ def _row(run: Experiment, result: dict[str, Any]) -> dict[str, Any]:
     status = result["status"]
     if status == "ok":
         scores = (own.fitted.score for own in run.method(result["method"]).runs.values())
-        status = "ok" if all(run.guard.passes(s.accuracy, s.predicted) for s in scores) else "collapsed"
-    settings = (f"{name}={value}" for name, value in result["settings"].items() if value is not None)
+        status = (
+            "ok" if all(run.guard.passes(s.accuracy, s.predicted) for s in scores) else "collapsed"
+        )
+    settings = (
+        f"{name}={value}" for name, value in result["settings"].items() if value is not None
+    )
     return {
         "method": result["method"],
         "status": status,

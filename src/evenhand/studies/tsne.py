@@ -37,7 +37,12 @@ def tsne(setting: Setting) -> Study:
         network = method.runs[run.search.best_seed(method)].fitted.network
         (hidden,) = represented(network, run.test.take(chosen), device=setting.compute.device_here)
         maps = Maps.of_rows(run.corpus, places, hidden.features[:])
-        each = zip(run.corpus.rows[places].tolist(), *maps.colourings.values(), maps.points.tolist(), strict=True)
+        each = zip(
+            run.corpus.rows[places].tolist(),
+            *maps.colourings.values(),
+            maps.points.tolist(),
+            strict=True,
+        )
         rows += [
             {"method": name, "row": row + 1, "class": label, "group": group, "x": x, "y": y}
             for row, label, group, (x, y) in each
@@ -49,4 +54,6 @@ def tsne(setting: Setting) -> Study:
             f"{percent(result['leakage_within_class'])}, where chance is "
             f"{percent(setting.runs[-1]['floors']['chance'])}."
         )
-    return Study(title="The hidden layer, mapped by t-SNE", finding=finding, rows=rows, blocks=blocks)
+    return Study(
+        title="The hidden layer, mapped by t-SNE", finding=finding, rows=rows, blocks=blocks
+    )

@@ -75,7 +75,16 @@ class Trainer:
             weights = send(torch.from_numpy(plan.weights[rows[:n]]).float(), device)
         # Slicing costs a copy of the gradient, so a batch that needs none is left whole.
         own = (lambda whole: whole) if grouped.all() else (lambda whole: whole[:n])
-        step = Step(own(hidden), own(logits), own(losses), own(labels), own(groups), weights, self.run.shape, Codings(*codes[:, :n]))
+        step = Step(
+            own(hidden),
+            own(logits),
+            own(losses),
+            own(labels),
+            own(groups),
+            weights,
+            self.run.shape,
+            Codings(*codes[:, :n]),
+        )
         hooks = self.hooks if n else []
         for hook in hooks:
             hook.before_step(step)

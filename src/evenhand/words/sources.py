@@ -141,7 +141,7 @@ def encode(source: Any, texts: list[str], notes: Notes) -> tuple[Matrix, dict[st
     if not isinstance(source, Encoder):
         name = getattr(source, "__name__", type(source).__name__)
         return _matrix(texts, source(texts)), {"name": name, "pooling": None}
-    from evenhand.encoders import open_encoder  # slow to import
+    from evenhand.encoders.choice import EncoderChoice  # slow to import
 
     is_tfidf = str(source.name).lower().replace("-", "") == "tfidf"
     if is_tfidf != (source.train is not None):
@@ -149,10 +149,6 @@ def encode(source: Any, texts: list[str], notes: Notes) -> tuple[Matrix, dict[st
             "tfidf knows only the words of the texts that it learns from, and no other encoder "
             "learns. Give --train TABLE --text COLUMN (train=texts in Python) with tfidf alone."
         )
-    encoder = open_encoder(
-        source.name,
-        pooling=source.pooling,
-        max_length=source.max_length,
-        training_texts=np.array([] if source.train is None else list(source.train), object),
-    )
-    return encoder.encode(np.array(texts, object), notes, progress).features, encoder.config()
+    choice = EncoderChoice(name=source.name, pooling=source.pooling, max_length=source.max_length)
+    encoder = choice.open(np.array([] if source.train is None else list(source.train), object))
+    return encoder.encode(np.array(texts, object), notes, progress).features[:], encoder.config()
