@@ -14,9 +14,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import evenhand
 from evenhand import FairClassifier, InputError
+from evenhand.compute import Compute
 from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
-from evenhand.compute import Compute
 from evenhand.encoders import DEFAULT_ENCODER, embedding, pretrained
 from evenhand.encoders.embedding import batches_by_length
 from evenhand.encoders.pretrained import Pretrained

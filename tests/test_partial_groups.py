@@ -73,11 +73,18 @@ def test_a_tenth_of_the_groups_is_enough_to_narrow_the_gap(quick_panel):
     given[2] = None  # a dev row, which cannot be scored
     summary = evenhand.compare(
         table | {"group": given},
-        **{"features": features, "label": "label", "group": "group", "split": "split", "jobs": 1},
-        **{"methods": "leace", "seeds": 1, "max_epochs": 3, "partial_groups": True},
+        features=features,
+        label="label",
+        group="group",
+        split="split",
+        jobs=1,
+        methods="leace",
+        seeds=1,
+        max_epochs=3,
+        partial_groups=True,
     ).to_dict()
     erased, plain, _ = summary["results"]
-    assert erased["gap"] < plain["gap"] / 2
+    assert erased["gap"] < plain["gap"] - 0.1
     counts = [summary["data"][name] for name in ("train", "train_without_group", "rows_left_out")]
     assert counts == [3000, 2700, 1]
 

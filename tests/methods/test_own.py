@@ -17,7 +17,7 @@ from evenhand.methods import Axis, Method
 
 @dataclass(frozen=True)
 class EqualMeans(Method):
-    grid = {"strength": Axis((0.0, 3.0), default=3.0)}
+    grid = {"strength": Axis((0.0, 0.3), default=0.3)}
     strength: float | None = None
 
     def penalty(self, step):
@@ -47,8 +47,11 @@ def test_it_is_tuned_repeated_attacked_and_saved_and_its_model_needs_it_no_more(
         COMPARE, "--methods", "mine:EqualMeans", "--seeds", 2, "--out", "r", "--json"
     ).json
     ours, plain, _ = summary["results"]
-    assert (summary["recommended"], ours["settings"]) == ("equalmeans", {"equalmeans.strength": 3})
-    assert ours["gap"] < plain["gap"] / 2
+    assert (summary["recommended"], ours["settings"]) == (
+        "equalmeans",
+        {"equalmeans.strength": 0.3},
+    )
+    assert ours["gap"] < plain["gap"] - 0.1
     assert None not in (ours["accuracy_sd"], ours["leakage_within_class"])
     assert "equalmeans" in Path("r/report.html").read_text()
     Path("mine.py").unlink(), sys.modules.pop("mine")

@@ -21,16 +21,16 @@ def comparisons(first: Counted, second: Counted, gaps: Mapping[str, Entry]) -> I
     about = {"prediction": second.model.name, "baseline": first.model.name, "class": None}
     if rows.labels is None:
         for code in rows.focus:
-            figures = _paired_share(answers[0] == code, answers[1] == code, rows.weights)
+            figures = paired_share(answers[0] == code, answers[1] == code, rows.weights)
             yield about | {"metric": "selection_rate", "class": rows.classes[code], **figures}
         return
     right = answers[0] == rows.labels, answers[1] == rows.labels
-    yield about | {"metric": "accuracy", **_paired_share(*right, rows.weights)}
+    yield about | {"metric": "accuracy", **paired_share(*right, rows.weights)}
     if change := _paired_gap(first, second, gaps, right[0] + 2 * right[1]):
         yield about | {"metric": "gap", "attributes": list(first.view.attributes), **change}
 
 
-def _paired_share(
+def paired_share(
     first: NDArray[np.bool_], second: NDArray[np.bool_], weights: Floats | None
 ) -> Entry:
     rows, sums, squares = tally(first + 2 * second, (4,), weights)

@@ -80,7 +80,7 @@ class Cluster:
     def _ended(self, futures: list[Any]) -> set[Any]:
         warned = False
         while True:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self.client.as_current():
                 return distributed.wait(futures, _SECONDS_BETWEEN_CHECKS, "FIRST_COMPLETED").done
             if not warned and not self.client.nthreads():
                 logger.warning("The Dask cluster has no worker. Waiting for one to join.")

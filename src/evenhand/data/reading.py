@@ -70,9 +70,10 @@ def _stream(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
         else:
             opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
             with opener(path, "rb") as handle:
-                encoding = _encoding(handle.read(_SAMPLE_BYTES))
-            # The sample may be plain ASCII where the rest is not.
-            encoding = "utf-8" if encoding == "ascii" else encoding
+                sample = handle.read(_SAMPLE_BYTES) + handle.readline(_SAMPLE_BYTES)
+            # A sample of plain ASCII says nothing of the rest, and only UTF-8 can be checked.
+            encoding = "utf-8" if sample.isascii() and b"\0" not in sample else _encoding(sample)
+            del sample
             open_text = functools.partial(opener, path, "rt", encoding=encoding, newline="")
             batches = read_delimited(open_text, wanted, source=source, keep_all=True)
         for cells in filter(len, batches):
@@ -145,10 +146,10 @@ def _read_file(path: Any, wanted: Sequence[str], source: str, keep_all: bool) ->
         return _read_spreadsheet(data, wanted, source, keep_all)
     if suffix == ".gz":
         data, suffix = gzip.decompress(data), Path(Path(path).stem).suffix.lower()
-    text = data.decode(encoding := _encoding(data))
-    if suffix in _JSON or text[:1000].lstrip().startswith('{"'):
-        return _from_columns(_json_columns(text, source), wanted, source, keep_all)
-    del text
+    encoding = _encoding(data)
+    if suffix in _JSON or data[:4000].decode(encoding, "ignore").lstrip().startswith('{"'):
+        columns = _json_columns(data.decode(encoding), source)
+        return _from_columns(columns, wanted, source, keep_all)
     open_text = lambda: io.TextIOWrapper(io.BytesIO(data), encoding, newline="")  # noqa: E731
     return pa.concat_tables(read_delimited(open_text, wanted, source=source, keep_all=keep_all))
 

@@ -134,7 +134,7 @@ def clustered_difference(first: Floats, second: Floats, rng: np.random.Generator
         dealt = rng.multivariate_hypergeometric(sizes, len(fewer), significance.DRAWS) @ kinds
     value = float(_rate(first.sum(axis=0)) - _rate(second.sum(axis=0)))
     chances = np.full(len(dealt), 1 / len(dealt)) if exact else None
-    p_value = significance._tail(abs(_rate(dealt) - _rate(total - dealt)), chances, abs(value))
+    p_value = significance.tail(abs(_rate(dealt) - _rate(total - dealt)), chances, abs(value))
     draws = resampled_rates(first, rng) - resampled_rates(second, rng)
     low, high = map(float, bootstrap.percentile_limits(draws))
     return Figure(value, low, high, int(first[:, 1].sum()), p_value)

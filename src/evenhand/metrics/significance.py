@@ -35,7 +35,7 @@ def _normalised(logs: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def _tail(statistics: Floats, chances: Floats | None, observed: float) -> float:
+def tail(statistics: Floats, chances: Floats | None, observed: float) -> float:
     """How likely a statistic at least as large is. Without `chances`, they are samples."""
     extreme = statistics >= observed - 1e-12 * max(1, abs(observed))
     if chances is None:
@@ -78,7 +78,7 @@ def equal_rates(hits: Counts, sizes: Counts, rng: np.random.Generator) -> Tested
     null, pooled = _Null.of(hits.sum(), sizes, rng), hits.sum() / sizes.sum()
     observed = (hits / sizes - pooled) ** 2 @ sizes
     return Tested(
-        _tail((null.rates - pooled) ** 2 @ sizes, null.chances, observed),
+        tail((null.rates - pooled) ** 2 @ sizes, null.chances, observed),
         float(np.average(null.gaps, weights=null.chances)),
     )
 
@@ -105,7 +105,7 @@ def equal_recalls(hits: Counts, sizes: Counts, rng: np.random.Generator) -> Test
         sampled += (rng.choice(null.gaps, DRAWS, p=null.chances) if exact else null.gaps) ** 2
     gaps = np.sqrt((squares if sampled is None else sampled) / len(classes))
     weights = chances if sampled is None else None
-    return Tested(_tail(gaps, weights, observed), float(np.average(gaps, weights=weights)))
+    return Tested(tail(gaps, weights, observed), float(np.average(gaps, weights=weights)))
 
 
 def _as_unlikely(ks: Counts, logs: Floats, observed: int) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.auditing.paired import _paired_share
+from evenhand.auditing.paired import paired_share
 from evenhand.metrics.means import Figure
 from evenhand.metrics.shares import Share, difference
 from evenhand.metrics.significance import fisher
@@ -22,5 +22,5 @@ def paired_difference(first: np.ndarray, second: np.ndarray) -> Figure:
     """First minus second, of right answers to the same items: with McNemar's exact test."""
     if not len(first):
         return Figure()
-    own = _paired_share(second, first, None)
+    own = paired_share(second, first, None)
     return Figure(own["difference"], own["low"], own["high"], len(first), own["p_value"])

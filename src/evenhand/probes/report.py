@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evenhand.auditing.counted import Entry
-from evenhand.auditing.report.pages import _conditions
+from evenhand.auditing.report.pages import condition_blocks
 from evenhand.auditing.report.section import p_value
 from evenhand.display.blocks import (
     Block,
@@ -60,11 +60,11 @@ def terminal_blocks(summary: Summary) -> list[Block]:
         else:
             blocks += [Heading(_heading(part)), _overall(entries)]
     blocks.append(Paragraph(_KEY, small=True))
-    return [*blocks, *_examples(summary["examples"][:_BRIEF_EXAMPLES]), *_conditions(summary)]
+    return [*blocks, *_examples(summary["examples"][:_BRIEF_EXAMPLES]), *condition_blocks(summary)]
 
 
 def page(summary: Summary) -> Page:
-    blocks: list[Block] = [Lead(summary["finding"]), *_conditions(summary)]
+    blocks: list[Block] = [Lead(summary["finding"]), *condition_blocks(summary)]
     sentences = [finding["sentence"] for finding in summary["findings"]]
     if rest := [sentence for sentence in sentences if sentence not in summary["finding"]]:
         blocks.append(Folded(count(len(rest), "further finding"), [Bullets(rest)]))

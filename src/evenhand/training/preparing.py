@@ -80,4 +80,7 @@ def _edited(corpus: Corpus, method: Method) -> tuple[Texts, Codes]:
             f"{method.name} changes no training text: none holds one of its terms. Choose others "
             f"with --set {method.name}.terms=NAME."
         )
-    return np.array(texts, dtype=object), rows[origins]
+    # A swapped text can be a held-out one, which it would then give away.
+    held_out = set(corpus.texts[~corpus.trains]) - set(before)
+    kept = np.array([text not in held_out for text in texts])
+    return np.array(texts, dtype=object)[kept], rows[origins][kept]

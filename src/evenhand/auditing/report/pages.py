@@ -49,12 +49,12 @@ def terminal_blocks(summary: Summary) -> list[Block]:
     section = Section(summary, summary["models"][0]["prediction"])
     for views in section.chapters()[:_TERMINAL_VIEWS]:
         blocks += [Heading(section.title(views)), *_chapter_in_brief(section, views)]
-    return [*blocks, Paragraph(_KEY, small=True), *_conditions(summary)]
+    return [*blocks, Paragraph(_KEY, small=True), *condition_blocks(summary)]
 
 
 def page(summary: Summary) -> Page:
     findings = summary["findings"]
-    blocks: list[Block] = [Lead(lead(summary)), *_conditions(summary)]
+    blocks: list[Block] = [Lead(lead(summary)), *condition_blocks(summary)]
     if rest := [finding["sentence"] for finding in findings[len(_leading(summary)) :]]:
         blocks.append(Folded(count(len(rest), "further finding"), [Bullets(rest)]))
     if examples := _examples(_leading(summary)):
@@ -163,7 +163,7 @@ def _figures(summary: Summary, model: Entry) -> str:
     )
 
 
-def _conditions(summary: Summary) -> list[Block]:
+def condition_blocks(summary: Summary) -> list[Block]:
     items = [
         f"{'FAILED' if entry['holds'] else 'Passed'}: {quoted(entry['condition'])} "
         f"{'holds' if entry['holds'] else 'does not hold'}; the value is {entry['value']:.6g}"

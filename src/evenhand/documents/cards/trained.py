@@ -107,7 +107,9 @@ def _describe(model: Entry, part: Part) -> None:
         is_folder = str(encoder.get("revision")).startswith("sha256:")
         name = encoder["name"].replace("\\", "/").split("/")[-1] if is_folder else encoder["name"]
         pinned = {key: encoder.get(key) for key in ("revision", "pooling", "max_length")}
-        reads = f"texts, through the frozen encoder {name}"
+        pinned |= {key: encoder[key] for key in ("int8", "finetune") if key in encoder}
+        state = "fine-tuned" if "finetune" in encoder else "frozen"
+        reads = f"texts, through the {state} encoder {name}"
         reads += f" ({_settings(pinned)})" if any(pinned.values()) else ""
     needs_groups = network.get("group_bodies") or {"gate", "offsets"} & {
         *model["method"].split("+")

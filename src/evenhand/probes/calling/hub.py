@@ -9,21 +9,12 @@ import numpy as np
 import torch
 import transformers
 
-from evenhand.encoders.pretrained import batches_by_length
+from evenhand.devices import resolve_device
+from evenhand.encoders.embedding import batches_by_length
 from evenhand.errors import InputError
 from evenhand.messages import first_line, quoted
 
-_BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768, "mps": 8192}
 _NEW_TOKENS = 48  # a short sentence
-
-
-def _device(name: str) -> str:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if name == "auto":
-        return next(device for device, there in present.items() if there)
-    if not present[name]:
-        raise InputError(f"This machine, or this build of torch, has no {name}. Use --device cpu.")
-    return name
 
 
 class Transformer:
@@ -32,7 +23,7 @@ class Transformer:
     truncated = 0  # how many texts were longer than the model reads
 
     def __init__(self, name: str, task: str, *, device: str, trust_remote_code: bool) -> None:
-        self.device = _device(device)
+        self.device = resolve_device(device)
         place = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
         options = {"trust_remote_code": trust_remote_code}  # False, unlike None, never asks
         transformers.utils.logging.disable_progress_bar()
@@ -74,7 +65,7 @@ class Transformer:
 
     def _batches(self, encoded: Any) -> Iterator[tuple[list[int], Any]]:
         lengths = np.array([len(ids) for ids in encoded["input_ids"]])
-        for rows in batches_by_length(lengths, _BATCH_TOKENS[self.device]):
+        for rows in batches_by_length(lengths, self.model.device):
             batch = {name: [values[row] for row in rows] for name, values in encoded.items()}
             yield rows.tolist(), self.tokenizer.pad(batch, return_tensors="pt").to(self.device)
 

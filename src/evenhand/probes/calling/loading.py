@@ -1,17 +1,16 @@
 """From what the user names as a model to a function of a batch."""
 
-import importlib
 import os
-import sys
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from evenhand.errors import InputError
-from evenhand.messages import Notes, first_line, no_progress, quoted
+from evenhand.importing import imported
+from evenhand.messages import Notes, no_progress, quoted
 from evenhand.probes.calling.tasks import LANGUAGE, SCORE, Task
 
 Function: TypeAlias = Callable[[list[Any]], Any]
@@ -24,7 +23,7 @@ def load(source: Any, task: Task, notes: Notes, **hub_options: Any) -> Function:
         return Transformer(source.removeprefix("hf:"), task.name, **hub_options)
     if isinstance(source, str | os.PathLike):
         if ":" in str(source) and not os.path.isdir(source):  # noqa: PTH112 (never raises)
-            source = _imported(str(source))
+            source = imported(str(source))
         elif task in (SCORE, LANGUAGE):
             return _Saved(source, notes)
         else:
@@ -55,26 +54,6 @@ def _by_class(scores: Any, classes: Sequence[object] | None) -> Any:
     return [dict(zip(names, row, strict=True)) for row in np.asarray(scores).tolist()]
 
 
-def _imported(spec: str) -> Any:
-    """`module:function` or `folder/file.py:function`, as `python` would find it from here."""
-    module, _, name = spec.rpartition(":")
-    folder = Path(module).parent if module.endswith(".py") else Path()
-    sys.path.insert(0, str(folder.resolve()))
-    importlib.invalidate_caches()
-    try:
-        found = importlib.import_module(Path(module).stem if module.endswith(".py") else module)
-        return reduce(getattr, name.split("."), found)
-    except (Exception, SystemExit) as error:  # the user's code can raise anything
-        raise InputError(
-            f"Cannot load the model {quoted(spec)}: {type(error).__name__}: {first_line(error)}."
-        ) from error
-
-
-class _Unlogged(Notes):
-    def add(self, note: str) -> None:
-        """A note on each batch would repeat itself; the cut texts are counted instead."""
-
-
 class _Saved:
     truncated = 0
 
@@ -96,6 +75,8 @@ class _Saved:
 
     def __call__(self, texts: list[str]) -> Any:
         encoder = self.model.require_encoder()
-        features, cut = encoder.encode(np.array(texts, dtype=object), _Unlogged(), no_progress)
+        features, cut = encoder.encode(
+            np.array(texts, dtype=object), Notes(quiet=True), no_progress
+        )
         self.truncated += cut
-        return _by_class(self.model.probabilities(features, None), self.model.classes)
+        return _by_class(self.model.probabilities(features, None, "cpu"), self.model.classes)

@@ -84,7 +84,7 @@ def gap(model: Any, table: Table, sheet: Sheet) -> list[str]:
         dealt = sheet.rng.multivariate_hypergeometric(everyone, sizes[0].sum(), significance.DRAWS)
         by_chance = abs(_f1(dealt @ kinds) - _f1((everyone - dealt) @ kinds))
         bias = bias._replace(
-            p_value=significance._tail(by_chance, None, float(abs(values[0] - values[1])))
+            p_value=significance.tail(by_chance, None, float(abs(values[0] - values[1])))
         )
     says = f"F1 for feminine pronouns is {amount(bias, 'f1_ratio')} times that for masculine ones."
     sheet.add("f1_ratio", bias, says=says)
