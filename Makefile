@@ -1,18 +1,22 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
 TORCH := torch==2.13.0
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
-.PHONY: install demo test lint bench
+.PHONY: install torch demo test lint bench
 
 install: .venv/installed
 
 # On Linux, PyPI's torch is a CUDA build of several GB. So the CPU build goes in first: from a
 # local wheel if pip is set up with one, and otherwise from PyTorch's own index.
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+torch:
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --no-deps --no-index $(TORCH) 2>/dev/null \
 		|| $(BIN)/pip install --quiet --no-deps --index-url $(TORCH_CPU_INDEX) $(TORCH)
+
+.venv/installed: pyproject.toml
+	$(MAKE) --no-print-directory torch
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
 	touch $@
 
@@ -20,7 +24,7 @@ demo: install
 	$(BIN)/evenhand compare --out runs/demo --overwrite
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,23 +1,85 @@
-"""What a released version stored must open in every later one. Never rewrite these folders.
+"""What a release has stored opens in every later one. Never rewrite the folders in `stored`.
 
-Each is a model on `helpers.reviews`, six units wide, and between them they use every kind of layer.
+They hold networks only 8 wide, to keep them small.
 """
 
+import hashlib
 import json
+import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import near
 
 import evenhand
+from evenhand.encoders.pretrained import Pretrained
+from evenhand.messages import Notes, no_progress
+from evenhand.network import Network
+from evenhand.training import trials
 
-FORMAT_1 = Path(__file__).parent / "stored" / "model-1"
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("name", ["scrub", "gate"])
-def test_a_model_of_format_1_predicts_what_it_did_when_it_was_saved(name):
-    expected = json.loads((FORMAT_1 / "expected.json").read_text())
-    model = evenhand.load(FORMAT_1 / name)
-    found = model.predict_proba(expected["texts"], sensitive_features=expected["groups"])
-    assert found == near(expected["probabilities"][name], 1e-5)
-    assert model.classes_.tolist() == ["bad", "good", "mixed"]
+def test_a_run_folder_of_format_1_predicts_and_gives_a_card():
+    expected = json.loads((STORED / "run-1.json").read_text())
+    found = evenhand.load(STORED / "run-1").predict_proba(expected["texts"])
+    assert found == near(expected["probabilities"], 1e-5)
+    accuracy = json.loads((STORED / "run-1/results.json").read_text())["model"]["accuracy"]
+    assert f"{100 * accuracy:.1f}" in evenhand.card(STORED / "run-1").to_markdown()
+
+
+def test_a_fine_tuned_model_of_format_2_predicts_as_it_did():
+    folder = STORED / "model-2"
+    expected = json.loads((folder / "expected.json").read_text())
+    model = evenhand.load(folder / "tuned", encoder=folder / "encoder")
+    assert model.predict_proba(expected["texts"]) == near(expected["probabilities"], 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [("model/config.json", "predict r t.csv --out p.csv"), ("results.json", "card r --out c.md")],
+)
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [('"format_version": 1', '"format_version": 99', "Upgrade evenhand"), ("{", "", "JSON|damaged")],
+)
+def test_a_newer_or_damaged_folder_is_named(run, file, command, old, new, cause):
+    shutil.copytree(STORED / "run-1", "r")
+    Path("r", file).write_text(Path("r", file).read_text().replace(old, new, 1))
+    error = run(command).error
+    assert any(words in error for words in cause.split("|"))
+
+
+def test_embeddings_of_format_1_are_read_and_listed(run):
+    def digest(text):
+        return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+    config = {"max_length": 9, "name": "some/encoder", "pooling": "mean", "revision": "abc"}
+    Path("cache/embeddings-v1").mkdir(parents=True)
+    file = f"cache/embeddings-v1/{digest(json.dumps(config)).hex()}.sqlite"
+    with closing(sqlite3.connect(file)) as old, old:
+        old.execute("CREATE TABLE embeddings (text BLOB PRIMARY KEY, vector BLOB, truncated INTEGER)")
+        old.execute("INSERT INTO embeddings VALUES (?, ?, 1)", (digest("a"), b"\0\0\x80?\0\0\0@"))
+    found = Pretrained(**config).encode(np.array(["a"], object), Notes(), no_progress)
+    assert (found.features.tolist(), found.truncated) == ([[1, 2]], 1)
+    assert run("cache list --json").json["files"][0]["entries"] == 1
+
+
+def test_trials_of_format_1_are_read_and_are_what_training_gives_today(monkeypatch, quick_panel):
+    """If the last line fails, training has changed: raise `store.REVISION`."""
+    shutil.copytree(STORED / "cache-1", "cache")
+    rng = np.random.default_rng(0)  # whole numbers, so that every machine has the same bytes
+    table = {"label": np.arange(240) // 4 % 2, "group": rng.integers(2, size=240)}
+    table["split"] = ["train", "train", "dev", "test"] * 60
+    features = rng.integers(4, size=(240, 3)) + 2 * table["label"][:, None]
+    options = {name: name for name in table} | {"features": features, "methods": "ce", "seeds": 1}
+    options |= {"max_epochs": 3, "batch_size": 8, "device": "cpu"}
+    monkeypatch.setattr(Network.__init__, "__defaults__", (8,))
+    fresh = evenhand.compare(table, cache=False, **options).model
+    monkeypatch.setattr(trials, "fit", None)
+    monkeypatch.setattr("evenhand.experiments.scoring.attack", None)
+    kept = evenhand.compare(table, **options).model
+    assert kept.predict_proba(features) == near(fresh.predict_proba(features), 1e-3)

@@ -113,7 +113,7 @@ def test_the_standard_attacker_among_the_nine_is_that_of_the_main_table(study):
 
 
 def test_tsne_maps_test_rows_and_keeps_their_groups_apart(study):
-    rows = [row for row in study("tsne", "--methods ce")["results"]]
+    rows = study("tsne", "--methods ce")["results"]
     table = read_csv("t.csv")
     assert {table[row["row"] - 1]["split"] for row in rows} == {"test"}
     assert all(table[row["row"] - 1]["group"] == row["group"] for row in rows)

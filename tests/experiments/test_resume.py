@@ -1,7 +1,6 @@
 """The cache of trials: what is reused, what is noticed, and what survives a fault."""
 
 import json
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import near, skewed_table, write_csv
+from helpers import skewed_table, write_csv
 
 import evenhand
 from evenhand import methods
@@ -175,17 +174,3 @@ def test_a_run_that_is_killed_goes_on_beside_another_and_both_end_as_one_that_wa
     assert "trials came from the cache" in resumed.err
     assert "without the cache" not in resumed.err + err
     assert resumed.json == json.loads(out) == run(words, "--no-cache").json
-
-
-def test_a_cache_of_format_1_is_read_and_holds_what_training_gives_today(work):
-    """If the second half fails, training has changed: raise `store.REVISION`."""
-    shutil.copytree(Path(__file__).parents[1] / "stored" / "cache-1", "cache")
-    rng = np.random.default_rng(0)  # whole numbers, so that every machine has the same bytes
-    table = {"label": np.arange(240) // 4 % 2, "group": rng.integers(2, size=240)}
-    table["split"] = TABLE["split"][:240]
-    features = rng.integers(4, size=(240, 3)) + 2 * table["label"][:, None]
-    options = {"features": features, "methods": "ce", "seeds": 1, **QUICK}
-    kept = evenhand.compare(table, **options)
-    assert work() == (0, 0)
-    fresh = evenhand.compare(table, cache=False, **options)
-    assert kept.model.predict_proba(features) == near(fresh.model.predict_proba(features), 1e-2)

@@ -17,12 +17,13 @@ from evenhand.methods import Axis, Method
 
 @dataclass(frozen=True)
 class EqualMeans(Method):
-    grid = {"strength": Axis((0.0, 0.3), default=0.3)}
+    grid = {"strength": Axis((0.0, 3.0), default=3.0)}
     strength: float | None = None
 
     def penalty(self, step):
-        margin = step.logits[:, 1] - step.logits[:, 0]
-        return self.strength * (margin * (step.groups - step.groups.float().mean())).mean().abs()
+        scores, groups = step.logits.softmax(1)[:, 1], step.groups.float()
+        within = [(scores[step.labels == c], groups[step.labels == c]) for c in (0, 1)]
+        return self.strength * sum((s * (g - g.mean())).mean().abs() for s, g in within)
 
 class Broken(Method):
     def penalty(self, step):
@@ -31,7 +32,8 @@ class Broken(Method):
 class Undeclared(Method):
     grid = {"strength": Axis((1.0,), 1.0)}
 """
-COMPARE = "compare t.csv --features f.npy --label label --group group --split split --max-epochs 4 --batch-size 64"
+COMPARE = "compare t.csv --features f.npy --label label --group group --split split"
+COMPARE += " --max-epochs 4 --batch-size 64"
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +51,7 @@ def test_it_is_tuned_repeated_attacked_and_saved_and_its_model_needs_it_no_more(
     ours, plain, _ = summary["results"]
     assert (summary["recommended"], ours["settings"]) == (
         "equalmeans",
-        {"equalmeans.strength": 0.3},
+        {"equalmeans.strength": 3},
     )
     assert ours["gap"] < plain["gap"] - 0.1
     assert None not in (ours["accuracy_sd"], ours["leakage_within_class"])
@@ -63,7 +65,7 @@ def test_a_fault_in_it_is_told_with_its_line_and_the_rest_go_on(run, quick_panel
         COMPARE, "--methods", "mine.py:Broken,balanced", "--seeds", 1, "--jobs", 1, "--json"
     ).json
     assert summary["recommended"] == "balanced"
-    assert summary["results"][-2]["error"].endswith("no attribute 'nothing' (mine.py, line 16)")
+    assert summary["results"][-2]["error"].endswith("no attribute 'nothing' (mine.py, line 17)")
 
 
 @pytest.mark.parametrize(
