@@ -1,6 +1,6 @@
 """What a release has stored opens in every later one. Never rewrite the folders in `stored`.
 
-They hold networks only 8 wide, to keep them small.
+They hold networks only 6 or 8 wide, to keep them small.
 """
 
 import hashlib
@@ -21,6 +21,16 @@ from evenhand.network import Network
 from evenhand.training import trials
 
 STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize("name", ["scrub", "gate"])
+def test_a_model_of_format_1_predicts_what_it_did_when_it_was_saved(name):
+    """Between them, these two use every kind of layer."""
+    expected = json.loads((STORED / "model-1" / "expected.json").read_text())
+    model = evenhand.load(STORED / "model-1" / name)
+    found = model.predict_proba(expected["texts"], sensitive_features=expected["groups"])
+    assert found == near(expected["probabilities"][name], 1e-5)
+    assert model.classes_.tolist() == ["bad", "good", "mixed"]
 
 
 def test_a_run_folder_of_format_1_predicts_and_gives_a_card():
