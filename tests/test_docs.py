@@ -43,7 +43,8 @@ def test_every_command_exists_and_has_the_flags_shown(page):
 def test_links_lead_to_a_file_and_a_heading(page):
     for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
         name, _, anchor = target.partition("#")
-        assert (file := page.parent / name if name else page).exists(), target
+        file = page.parent / name if name else page
+        assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

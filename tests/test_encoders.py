@@ -10,6 +10,7 @@ import transformers
 from helpers import near, reviews, shared
 from hypothesis import given
 from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import evenhand
@@ -17,10 +18,12 @@ from evenhand import FairClassifier, InputError
 from evenhand.compute import Compute
 from evenhand.data.inputs import to_texts
 from evenhand.data.reading import read_table
+from evenhand.devices import one_thread
 from evenhand.encoders import DEFAULT_ENCODER, embedding, pretrained
 from evenhand.encoders.embedding import batches_by_length
 from evenhand.encoders.pretrained import Pretrained
 from evenhand.encoders.tfidf import Tfidf
+from evenhand.encoders.tuned import Tunable
 from evenhand.messages import Notes, no_progress
 
 TEXTS = ["aye splendid soup", "well", "howdy dreadful film film film film", "well"]
@@ -154,6 +157,9 @@ def test_int8_is_close_is_cached_apart_and_is_remembered_by_a_saved_model(bert, 
         encode(Pretrained.open(bert, None, None, int8)).features for int8 in (False, True)
     )
     assert 1e-5 < np.abs(exact - rounded).max() < 0.05
+    with one_thread():
+        alone = Pretrained.open(bert, None, None, True).embedder("cpu", True)(TEXTS[:1])[0]
+    assert np.array_equal(alone[0], rounded[0])
     text, label, group = reviews().values()
     model = FairClassifier(encoder=bert, int8=True, max_epochs=2)
     model.fit(text, label, sensitive_features=group).save("m")
@@ -161,3 +167,18 @@ def test_int8_is_close_is_cached_apart_and_is_remembered_by_a_saved_model(bert, 
     assert evenhand.load("m").predict_proba(text) == near(model.predict_proba(text))
     kinds = [file["kind"] for file in run("cache list --json").json["files"]]
     assert kinds == ["embeddings", "embeddings", "onnx"]
+
+
+def test_a_default_prompt_and_a_cut_width_are_those_of_sentence_transformers(bert):
+    theirs = SentenceTransformer(
+        bert, prompts={"q": "howdy well "}, default_prompt_name="q", truncate_dim=8
+    )
+    theirs.set_pooling_include_prompt(False)
+    theirs.save("prompted")
+    ours = Pretrained.open("prompted", None, None)
+    expected = SentenceTransformer("prompted").encode(TEXTS)
+    assert encode(ours).features == near(expected, 1e-5)
+    tunable = Tunable.open(ours, 1, 1e-3)
+    assert tunable.front()(torch.tensor(encode(tunable).features)).detach().numpy() == near(
+        expected, 1e-5
+    )

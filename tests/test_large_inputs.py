@@ -72,7 +72,7 @@ def test_predict_in_batches_writes_what_it_does_at_once(run, small_batches, name
     model.fit(text, label, sensitive_features=group).save("m")
     text[100], text[170] = "", "Aye splendid café"
     frame = pd.DataFrame(table)
-    frame.to_parquet("t.parquet"), write_csv(table)
+    frame.to_parquet("t.parquet"), write_csv(table, encoding="cp1252")
     Path("t.tsv.gz").write_bytes(gzip.compress(frame.to_csv(sep="\t", index=False).encode()))
     whole = run(f"predict m {name} --text text --out a.{out} --json").json
     small_batches()

@@ -54,7 +54,10 @@ def test_a_fine_tuned_model_of_format_2_predicts_as_it_did():
 )
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [('"format_version": 1', '"format_version": 99', "Upgrade evenhand"), ("{", "", "JSON|damaged")],
+    [
+        ('"format_version": 1', '"format_version": 99', "Upgrade evenhand"),
+        ("{", "", "JSON|damaged"),
+    ],
 )
 def test_a_newer_or_damaged_folder_is_named(run, file, command, old, new, cause):
     shutil.copytree(STORED / "run-1", "r")
@@ -71,7 +74,9 @@ def test_embeddings_of_format_1_are_read_and_listed(run):
     Path("cache/embeddings-v1").mkdir(parents=True)
     file = f"cache/embeddings-v1/{digest(json.dumps(config)).hex()}.sqlite"
     with closing(sqlite3.connect(file)) as old, old:
-        old.execute("CREATE TABLE embeddings (text BLOB PRIMARY KEY, vector BLOB, truncated INTEGER)")
+        old.execute(
+            "CREATE TABLE embeddings (text BLOB PRIMARY KEY, vector BLOB, truncated INTEGER)"
+        )
         old.execute("INSERT INTO embeddings VALUES (?, ?, 1)", (digest("a"), b"\0\0\x80?\0\0\0@"))
     found = Pretrained(**config).encode(np.array(["a"], object), Notes(), no_progress)
     assert (found.features.tolist(), found.truncated) == ([[1, 2]], 1)

@@ -113,7 +113,7 @@ class Network(nn.Module):
 
     def erased(self, eraser: Eraser, weight: NDArray[Any], bias: NDArray[Any]) -> Self:
         """A copy that applies one more eraser and reads the result with a new head."""
-        network = copy.deepcopy(self)
+        network = copy.deepcopy(self, {id(self.front): self.front})  # large, and trained no more
         network.erasers.append(Erase(eraser).to(self.device))
         network.head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return network
@@ -137,6 +137,13 @@ class Network(nn.Module):
 
     def weights(self) -> dict[str, NDArray[Any]]:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+
+    def can_be_restored(self) -> bool:
+        """Whether the layout and the weights say all that it computes."""
+        try:
+            return repr(self.restore(self.layout(), self.weights(), self.front)) == repr(self)
+        except (RuntimeError, KeyError, AttributeError):
+            return False
 
     @classmethod
     def restore(

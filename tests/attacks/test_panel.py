@@ -7,6 +7,7 @@ from scipy.stats import ortho_group
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score
 
+import evenhand
 from evenhand.attacks import panel
 from evenhand.attacks.cells import Cells
 from evenhand.attacks.linear import whitened
@@ -148,3 +149,11 @@ def test_the_cap_on_rows_spares_the_small_cells(monkeypatch):
     assert kept.sum() == 300
     assert kept.min() == test.cell_sizes.min()
     assert len(found.exposed) == len(test)
+
+
+def test_folds_with_fewer_rows_than_columns_are_attacked():
+    rng = np.random.default_rng(0)
+    labels, groups = rng.integers(2, size=(2, 172))
+    split = np.repeat(["train", "dev", "test"], [100, 37, 35])
+    features = rng.normal(size=(172, 40)) + groups[:, None]
+    assert evenhand.leakage(features, labels, sensitive_features=groups, split=split).leaks

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from helpers import skewed_table, write_csv
 
 import evenhand
@@ -117,3 +118,33 @@ def test_only_training_texts_are_edited(monkeypatch, quick_panel):
         evenhand.compare(table, methods=[methods.Mask(terms="religion")], **options)
     with pytest.raises(InputError, match="Give texts, and no features"):
         evenhand.compare(table, methods="mask", features=np.eye(200), **options)
+
+
+class Vandal(methods.Method):
+    after_training = True
+
+    def candidates(self, network, run, exposure):
+        network.head.weight.data.neg_()
+        return [network]
+
+
+class Squash(methods.Method):
+    def shape_network(self, network):
+        network.body.append(torch.nn.Dropout())
+
+
+def test_it_can_neither_spoil_other_trials_nor_leave_a_model_that_loads_as_another(quick_panel):
+    table, features = skewed_table(300)
+    options = {name: name for name in table} | {"features": features, "seeds": 1, "max_epochs": 9}
+    found = evenhand.compare(table, methods=[Vandal, Squash], **options).to_dict()
+    plain, vandal, squash, _ = found["results"]
+    assert (
+        plain
+        == evenhand.compare(table, methods="ce", cache=False, **options).to_dict()["results"][0]
+    )
+    assert vandal["dev"]["accuracy"] < 0.5 < plain["dev"]["accuracy"]
+    assert "a saved model cannot hold" in squash["error"]
+    with pytest.raises(InputError, match="must set after_training"):
+        evenhand.compare(
+            table, methods=[type("Early", (Vandal,), {"after_training": False})], **options
+        )

@@ -18,7 +18,7 @@ def second_moments(task: Task) -> Iterator[Floats]:
     train, space = task.train, task.plain
     used = slice(_MOST_AXES)
     inputs, target = space.train[:, used], space.target[:, used]
-    widths = sorted({min(width, inputs.shape[1]) for width in (_FEW_AXES, _MOST_AXES)})
+    widths = [min(width, inputs.shape[1]) for width in (_FEW_AXES, _MOST_AXES)]
     yield from _quadratic(inputs, train.groups, target, train.n_groups, widths)
     if train.n_classes > 1:
         scores = np.zeros((len(widths), len(target), train.n_groups))

@@ -45,7 +45,9 @@ class _Unpacker(pickle.Unpickler):
         return _held[name]
 
 
-def _perform(packed: bytes) -> Any:
+def _perform(packed: bytes, version: str) -> Any:
+    if version != VERSION:
+        raise InputError(f"A Dask worker has evenhand {VERSION}. Install evenhand {version}.")
     with _busy:
         try:
             work, task = _Unpacker(io.BytesIO(packed)).load()
@@ -58,6 +60,7 @@ class Cluster:
     def __init__(self, client: distributed.Client) -> None:
         self.client = client
         self.sent: dict[int, _Array] = {}  # holding the array keeps its id from being reused
+        self.checked: set[str] = set()
 
     def run(
         self, work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]
@@ -65,7 +68,9 @@ class Cluster:
         """Yield each task's position and result, as it ends. A lost worker's tasks run again."""
         try:
             waiting = {
-                self.client.submit(_perform, self._packed((work, task)), pure=False): position
+                self.client.submit(
+                    _perform, self._packed((work, task)), VERSION, pure=False
+                ): position
                 for position, task in enumerate(tasks)
             }
             while waiting:
@@ -73,8 +78,8 @@ class Cluster:
                     yield waiting.pop(future), future.result()
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise InputError(
-                f"The Dask cluster failed: {first_line(error)}. The same command goes on from "
-                "the trials that have finished."
+                "The Dask cluster has lost its scheduler, or one task has killed several workers. "
+                "See their logs. The same command goes on from the trials that have finished."
             ) from error
 
     def _ended(self, futures: list[Any]) -> set[Any]:
@@ -82,9 +87,32 @@ class Cluster:
         while True:
             with suppress(TimeoutError), self.client.as_current():
                 return distributed.wait(futures, _SECONDS_BETWEEN_CHECKS, "FIRST_COMPLETED").done
+            if self.client.status != "running":
+                raise OSError
+            self.check()  # a worker that joins without evenhand would hold its tasks for ever
             if not warned and not self.client.nthreads():
                 logger.warning("The Dask cluster has no worker. Waiting for one to join.")
                 warned = True
+
+    def check(self) -> None:
+        """Refuse a machine with another evenhand or none. Each is asked once."""
+
+        def version_there() -> str | None:  # nested, so it is sent whole and needs no evenhand
+            try:
+                return import_module("evenhand").__version__
+            except ImportError:
+                return None
+
+        new = [worker for worker in self.client.nthreads() if worker not in self.checked]
+        found = self.client.run(version_there, workers=new, on_error="ignore") if new else {}
+        if "scheduler" not in self.checked:
+            found["scheduler"] = self.client.run_on_scheduler(version_there)
+        self.checked |= set(found)
+        for name, version in found.items():
+            if version != VERSION:
+                who = name if name == "scheduler" else f"worker {name}"
+                has = f"evenhand {version}" if version else "no evenhand"
+                raise InputError(f"The Dask {who} has {has}. Install evenhand {VERSION} there.")
 
     def _packed(self, task: Any) -> bytes:
         file = io.BytesIO()
@@ -104,6 +132,7 @@ class Cluster:
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
     try:
+        distributed.comm.resolve_address(address)  # a client would take long to give up on it
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
@@ -112,7 +141,12 @@ def connected(address: str) -> Iterator[Cluster]:
         ) from error
     with client:
         cluster = Cluster(client)
-        _check_workers(client)
+        cluster.check()
+        if max(client.nthreads().values(), default=1) > 1:
+            logger.warning(
+                "A Dask worker runs one trial at a time, however many threads it has. To use all "
+                "cores, start the workers with --nthreads 1 and --nworkers set to the cores."
+            )
         try:
             yield cluster
         finally:
@@ -121,16 +155,3 @@ def connected(address: str) -> Iterator[Cluster]:
                     break
                 with suppress(OSError):
                     client.unregister_worker_plugin(array.name)
-
-
-def _check_workers(client: distributed.Client) -> None:
-    found = client.run(lambda: import_module("evenhand").__version__, on_error="return")
-    for worker, version in found.items():
-        if version != VERSION:
-            has = f"evenhand {version}" if isinstance(version, str) else "no evenhand"
-            raise InputError(f"The Dask worker {worker} has {has}. Install evenhand {VERSION}.")
-    if max(client.nthreads().values(), default=1) > 1:
-        logger.warning(
-            "A Dask worker runs one trial at a time, however many threads it has. To use all "
-            "cores, start the workers with --nthreads 1 and --nworkers set to the cores."
-        )

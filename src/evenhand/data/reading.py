@@ -70,10 +70,11 @@ def _stream(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
         else:
             opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
             with opener(path, "rb") as handle:
-                sample = handle.read(_SAMPLE_BYTES) + handle.readline(_SAMPLE_BYTES)
-            # A sample of plain ASCII says nothing of the rest, and only UTF-8 can be checked.
-            encoding = "utf-8" if sample.isascii() and b"\0" not in sample else _encoding(sample)
-            del sample
+                blocks = iter(
+                    lambda: handle.read(_SAMPLE_BYTES) + handle.readline(_SAMPLE_BYTES), b""
+                )
+                # Plain ASCII says nothing of the rest.
+                encoding = _encoding(next((b for b in blocks if not b.isascii() or 0 in b), b"a"))
             open_text = functools.partial(opener, path, "rt", encoding=encoding, newline="")
             batches = read_delimited(open_text, wanted, source=source, keep_all=True)
         for cells in filter(len, batches):

@@ -75,7 +75,12 @@ class Embedder:
             lengths = token_counts(model, texts, limit)
         batches = list(batches_by_length(np.minimum(lengths, limit), model.device))
         parts: list[NDArray[np.float32]] = [
-            model.encode([texts[r] for r in rows], batch_size=len(rows), show_progress_bar=False)
+            model.encode(
+                [texts[row] for row in rows],
+                # In int8 a batch shares one scale, so a text's vector would depend on the others.
+                batch_size=len(rows) if self.forward is None else 1,
+                show_progress_bar=False,
+            )
             for rows in batches
         ]
         vectors = np.concatenate(parts)[np.argsort(np.concatenate(batches))]

@@ -137,17 +137,24 @@ class Pretrained:
     def _run(self, chunks: list[list[str]], compute: Compute) -> Iterator[tuple[int, Any]]:
         device = "cpu" if self.int8 else compute.device
         if compute.cluster is not None:
-            return compute.run(_embed_on_worker, [(self, device, chunk) for chunk in chunks])
+            return compute.run(
+                _embed_on_worker, [(self, device, compute.cache, chunk) for chunk in chunks]
+            )
         threads = compute.jobs if device == "cpu" else 1
-        return in_threads(self.embedder(device), [(chunk,) for chunk in chunks], threads)
+        return in_threads(
+            self.embedder(device, compute.cache), [(chunk,) for chunk in chunks], threads
+        )
 
-    def embedder(self, device: str) -> Embedder:
+    def embedder(self, device: str, cache: bool) -> Embedder:
         if not self.int8:
             return Embedder(self.model.to(device), self.name, self.max_length)
         from evenhand.encoders.quantised import quantised
 
         return Embedder(
-            self.model, self.name, self.max_length, quantised(self.model, self.config())
+            self.model,
+            self.name,
+            self.max_length,
+            quantised(self.model, self.config(), cache=cache),
         )
 
     def config(self) -> dict[str, Any]:
@@ -161,9 +168,9 @@ class Pretrained:
 _kept_embedder = functools.lru_cache(maxsize=1)(Pretrained.embedder)
 
 
-def _embed_on_worker(encoder: Pretrained, device: str, texts: Sequence[str]) -> Any:
+def _embed_on_worker(encoder: Pretrained, device: str, cache: bool, texts: Sequence[str]) -> Any:
     with one_thread():
-        return _kept_embedder(encoder, device)(texts)
+        return _kept_embedder(encoder, device, cache)(texts)
 
 
 def _most_tokens(model: Any) -> int:

@@ -21,16 +21,18 @@ from evenhand.options import require_extra
 
 _INPUTS, _OUTPUT = ("input_ids", "attention_mask"), "sentence_embedding"
 _TRACED = ["A text to trace the encoder with, of some length.", "A short one."]
-_CHECKED = ["Others, in a batch of another shape.", "Two.", "And a third, to see that both agree."]
+_CHECKED = ["Another, alone and of another length, to see that the two agree."]
 _LEAST_COSINE = 0.9  # rounding costs a few hundredths; a wrong conversion costs far more
 
 
-def quantised(model: Any, identity: Mapping[str, Any]) -> Callable[..., dict[str, Tensor]]:
+def quantised(
+    model: Any, identity: Mapping[str, Any], *, cache: bool
+) -> Callable[..., dict[str, Tensor]]:
     """A stand-in for the model's `forward`."""
     require_extra("onnx", "onnx", "onnxruntime", "onnxscript")
     import onnxruntime
 
-    path, options = cache_file("onnx", identity, ".onnx"), onnxruntime.SessionOptions()
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
 
     def forward(features: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -38,9 +40,11 @@ def quantised(model: Any, identity: Mapping[str, Any]) -> Callable[..., dict[str
         return {_OUTPUT: torch.from_numpy(vectors)}
 
     try:
-        if not path.exists():
-            _convert(model, path)
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        with tempfile.TemporaryDirectory() as folder:
+            path = cache_file("onnx", identity, ".onnx") if cache else Path(folder) / "int8.onnx"
+            if not path.exists():
+                _convert(model, path)
+            session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         sample = model.preprocess(_CHECKED, prompt=prompt_of(model) or None)
         cosine = torch.cosine_similarity(forward(sample)[_OUTPUT], model(sample)[_OUTPUT]).min()
     except InputError:

@@ -66,6 +66,11 @@ def _method(spec: Any) -> Method:
             f"The grid of {spec.name} has {listing(sorted(loose))}, which is not a field of it. "
             "Declare it, and decorate the class with @dataclass(frozen=True)."
         )
+    late = ("candidates", "decision_rules")
+    if not spec.after_training and any(
+        getattr(type(spec), n) is not getattr(Method, n) for n in late
+    ):
+        raise InputError(f"{spec.name} acts after training, so it must set after_training = True.")
     return spec
 
 
@@ -89,7 +94,7 @@ class Recipe:
                 )
         order = {name: rank for rank, name in enumerate(BUILT_IN)}
         parts.sort(key=lambda part: (part.after_training, order.get(part.name, len(order))))
-        return cls(tuple(part for part in parts if not isinstance(part, Ce)))
+        return cls(tuple(part for part in parts if type(part) is not Ce))
 
     @property
     def name(self) -> str:
@@ -154,6 +159,8 @@ class Recipe:
 def apply_settings(recipes: Sequence[Recipe], settings: Mapping[str, Any]) -> list[Recipe]:
     """Fix METHOD.NAME settings. One that would change nothing is a mistake, and is refused."""
     known = list(dict.fromkeys(key for recipe in recipes for key in recipe.settings))
+    spelled = {key.lower().replace("_", "-"): key for key in known}
+    settings = {spelled.get(k.lower().replace("_", "-"), k): own for k, own in settings.items()}
     for key in settings:
         if key not in known:
             near = [name for name in known if name.partition(".")[0] == key.partition(".")[0]]

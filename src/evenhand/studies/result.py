@@ -92,7 +92,8 @@ def floors_note(setting: Setting) -> Paragraph:
     return Paragraph(
         "Test means in percent, ± the standard deviation over seeds. The label alone gives a "
         f"leakage of {percent(floors['label_only'])}. Within a class, chance is "
-        f"{percent(floors['chance'])}.",
+        f"{percent(floors['chance'])}. Epochs were chosen by dev DTO, and strengths that are not "
+        f"fixed by that of {'all seeds' if setting.options.exhaustive else 'the first seed'}.",
         small=True,
     )
 

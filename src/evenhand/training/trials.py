@@ -1,5 +1,6 @@
 """One recipe, one setting, one seed: from training rows to the network that dev chooses."""
 
+import copy
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -123,11 +124,15 @@ class Problem:
         rank: Rank,
     ) -> Fitted | TrialError:
         exposure, epoch = plan.exposure(len(run.train)), fitted.epoch
+        if not recipe.is_built_in:  # it might edit in place what other trials share
+            fitted = copy.deepcopy(fitted)
 
         def scored(networks: Iterable[Network]) -> list[Fitted]:
-            # A method that offers the network back unchanged need not have it scored again.
+            # A network that one of ours offers back is unchanged, and keeps its score.
             return [
-                fitted if own is fitted.network else Fitted(own, score(own, dev, self.guard), epoch)
+                fitted
+                if own is fitted.network and recipe.is_built_in
+                else Fitted(own, score(own, dev, self.guard), epoch)
                 for own in networks
             ]
 
@@ -139,6 +144,8 @@ class Problem:
                     fitted = min(offers, key=rank) if offers[1:] else offers[0]
                     rules = scored(hooks.decision_rules(fitted.network, run, dev))
                     fitted = min(rules, key=lambda rule: rank(rule)[0]) if rules[1:] else rules[0]
+            if not (recipe.is_built_in or fitted.network.can_be_restored()):
+                raise TrialError("it changes the network in a way that a saved model cannot hold")
         except TrialError as error:
             return error
         return fitted
