@@ -13,6 +13,7 @@ from helpers import write_csv
 from evenhand import InputError
 from evenhand.data.named import PROFESSIONS, read_named
 from evenhand.data.skew import resample
+from evenhand.data.sources import Source
 from evenhand.data.splits import SPLIT_NAMES
 from evenhand.messages import Notes
 
@@ -161,3 +162,22 @@ def test_a_broken_copy_of_moji_is_refused(array, cause):
 def test_a_bad_name_is_refused(dataset, cause):
     with pytest.raises(InputError, match=cause):
         read_named(dataset, Notes())
+
+
+@pytest.mark.parametrize(("partial", "rows", "ungrouped"), [(False, 10, 0), (True, 12, 2)])
+def test_bios_keeps_training_rows_without_a_gender_if_asked(partial, rows, ungrouped):
+    Path("copy").mkdir()
+    for split in SPLIT_NAMES:
+        table = bios_rows(split)
+        table["gender"][:2] = ["", ""] if split == "train" else [0, 1]
+        write_csv(table, f"copy/{split}.csv")
+    notes = Notes()
+    counts = Source(dataset="bios:copy", partial_groups=partial).read(notes).corpus.row_counts()
+    assert (counts["train"], counts["train_without_group"]) == (rows, ungrouped)
+    assert f"has {rows} / 12 / 12 train" in notes[-1]
+
+
+def test_a_skew_of_moji_is_drawn_from_its_whole_pools():
+    write_moji(44)
+    found = Source(dataset="moji:moji", skew=0).read(Notes())
+    assert found.corpus.row_counts()["train"] == 160

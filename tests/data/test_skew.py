@@ -55,8 +55,14 @@ def test_any_table_reaches_the_skew_and_only_loses_training_rows(classes, groups
     assert len(set(skewed.rows)) == len(skewed.rows)
     assert set(skewed.rows[skewed.split != TRAIN]) == set(corpus.rows[corpus.split != TRAIN])
     assert skewed.texts.tolist() == [f"row {row}" for row in skewed.rows]
-    assert (skewed.features[:, 0] == skewed.rows).all()
+    assert (skewed.features[:][:, 0] == skewed.rows).all()
     assert (skewed.groups == corpus.groups[skewed.rows]).all()
+
+
+def test_a_skew_too_slight_to_show_names_no_ties():
+    notes = Notes()
+    resample(corpus_of(np.full((2, 2), 40)), -1e-12, notes)
+    assert "a skew of 0.00 from 0.00, keeping 160 of 160. Dev" in notes[0]
 
 
 def test_skews_can_be_compared_at_one_size():
@@ -87,3 +93,25 @@ def test_a_skew_needs_labels():
 def test_cramers_v_skips_empty_levels_and_needs_two_of_each():
     assert cramers_v(np.array([[40, 0, 10], [0, 0, 0], [10, 0, 40]])) == near(0.6)
     assert np.isnan(cramers_v(np.array([[40, 10], [0, 0]])))
+
+
+def with_ungrouped(labels, groups):
+    """Those training rows, twenty of class 'b' with no group, and held-out rows."""
+    table = {
+        "label": [*labels, *"b" * 20, *"aacc" * 2],
+        "group": [*groups, *[None] * 20, *"xy" * 4],
+        "split": ["train"] * (len(labels) + 20) + ["dev"] * 4 + ["test"] * 4,
+    }
+    options = {"text": None, "label": "label", "group": ["group"], "split": "split"}
+    features = np.arange(len(labels) + 28)[:, None]
+    return read_corpus(table, **options, features=features, notes=Notes(), partial_groups=True)
+
+
+def test_rows_without_a_group_stay_though_no_other_row_has_their_class():
+    notes = Notes()
+    skewed = resample(with_ungrouped("aacc" * 40, "xy" * 80), 0.6, notes)
+    assert crosstab(*training(skewed)).count.tolist() == [[40, 10], [10, 40]]
+    assert skewed.row_counts()["train_without_group"] == 20
+    assert "20 training rows without a group, whose skew is unknown" in notes[-1]
+    with pytest.raises(InputError, match="all of one class"):
+        resample(with_ungrouped("aa" * 40, "xy" * 40), 0.6, notes)

@@ -48,7 +48,14 @@ class Named:
     pooling: str | None = None
 
 
-def read_named(dataset: str, notes: Notes, *, features: Any = None, whole: bool = False) -> Named:
+def read_named(
+    dataset: str,
+    notes: Notes,
+    *,
+    features: Any = None,
+    whole: bool = False,
+    partial_groups: bool = False,
+) -> Named:
     """`dataset` is "bios", "bios:FOLDER" or "moji:FOLDER".
 
     `features` take the encoder's place for bios, in the order train, dev, test. With `whole`, moji
@@ -63,7 +70,7 @@ def read_named(dataset: str, notes: Notes, *, features: Any = None, whole: bool 
     if folder is not None and not folder.is_dir():
         raise InputError(f"Cannot read {name} from {folder}: there is no such folder.")
     if name == "bios":
-        corpus = _bios(folder or _download_bios(), features, notes)
+        corpus = _bios(folder or _download_bios(), features, partial_groups, notes)
     elif folder is None:
         raise InputError("Name the folder that holds the DeepMoji arrays: moji:FOLDER.")
     elif features is not None:
@@ -71,7 +78,7 @@ def read_named(dataset: str, notes: Notes, *, features: Any = None, whole: bool 
     else:
         corpus = _moji(folder, whole, notes)
 
-    found, expected = np.bincount(corpus.split), PUBLISHED_ROWS[name]
+    found, expected = [corpus.row_counts()[own] for own in SPLIT_NAMES], PUBLISHED_ROWS[name]
     if name == "moji" and whole:
         expected = (len(_MOJI_FILES) * _MOJI_POOL, *expected[1:])
     if not (published := bool(np.allclose(found, expected, rtol=0.01))):
@@ -100,7 +107,7 @@ def _download_bios() -> Path:
         ) from error
 
 
-def _bios(folder: Path, features: Any, notes: Notes) -> Corpus:
+def _bios(folder: Path, features: Any, partial_groups: bool, notes: Notes) -> Corpus:
     parts = []
     for split in SPLIT_NAMES:
         for file in _bios_files(folder, split):
@@ -116,6 +123,7 @@ def _bios(folder: Path, features: Any, notes: Notes) -> Corpus:
         split="split",
         features=features,
         notes=notes,
+        partial_groups=partial_groups,
     )
 
 

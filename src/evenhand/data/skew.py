@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evenhand.data.corpus import Corpus
 from evenhand.data.levels import group_name
-from evenhand.data.splits import TRAIN
+from evenhand.data.splits import TRAIN, UNGROUPED
 from evenhand.errors import InputError
 from evenhand.messages import Notes, count, listing, quoted
 from evenhand.options import whole_number
@@ -31,7 +31,8 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
 
     A positive skew ties each class to the groups that it leans to already, and a negative one to
     those that it leans away from. The classes keep their shares, no row is repeated, and dev and
-    test stay as they are. `most_rows` lets several skews be compared at one size.
+    test stay as they are, as do rows without a group. `most_rows` lets several skews be compared
+    at one size.
     """
     if not (isinstance(skew, Real) and -1 <= skew <= 1):
         raise InputError(f"skew is {skew!r}; it must be a correlation, from -1 to 1.")
@@ -39,7 +40,13 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
         raise InputError("A skew is between label and group. Name the labels with --label.")
     train = corpus.examples(np.empty((len(corpus.labels), 0), dtype=np.float32), TRAIN)
     sizes = train.cell_sizes
-    shares = _shares(sizes, float(skew))
+    present = sizes.any(axis=1)  # a class may occur only in rows without a group
+    if present.sum() < 2:
+        raise InputError(
+            "The training rows that have a group are all of one class, so they can have no skew."
+        )
+    shares = np.zeros(sizes.shape)
+    shares[present] = _shares(sizes[present], float(skew))
     supply = np.divide(sizes, shares, out=np.full(sizes.shape, np.inf), where=shares > 0)
     total = supply.min()
     if most_rows is not None:
@@ -47,7 +54,7 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
     kept = np.rint(total * shares).astype(np.int64)
 
     reached = cramers_v(kept)
-    if not (kept.any(axis=0).all() and kept.any(axis=1).all()) or (
+    if not (kept.any(axis=0).all() and kept[present].any(axis=1).all()) or (
         abs(reached - abs(skew)) > TOLERANCE
     ):
         label, group = np.unravel_index(supply.argmin(), sizes.shape)
@@ -62,10 +69,13 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
             f"There are too few rows for a skew of {skew:g}: {cause}. Choose a skew nearer to the "
             f"{cramers_v(sizes):.2f} that they have, or merge rare classes and groups."
         )
+    ungrouped = int((corpus.split == UNGROUPED).sum())
+    diluted = f" So are {count(ungrouped, 'training row')} without a group, whose skew is unknown."
     notes.add(
-        f"Resampled the training rows to a skew of {math.copysign(reached, skew):.2f} from "
+        f"Resampled the training rows to a skew of {math.copysign(reached, skew):z.2f} from "
         f"{cramers_v(sizes):.2f}, keeping {kept.sum():,} of {len(train):,}"
-        f"{_ties(corpus, shares) if skew else ''}. Dev and test are as they were."
+        f"{_ties(corpus, shares) if abs(skew) >= 0.005 else ''}. Dev and test are as they were."
+        f"{diluted * bool(ungrouped)}"
     )
     rows = corpus.split != TRAIN
     rows[corpus.split == TRAIN] = train.places() < kept[train.labels, train.groups]

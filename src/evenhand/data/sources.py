@@ -45,8 +45,13 @@ class Source:
     def _named(self, notes: Notes) -> Named:
         if self.table is not None or any((self.text, self.label, self.group, self.split)):
             raise InputError("A named data set has its own columns. Leave out the table and those.")
-        whole = self.skew is not None
-        return read_named(str(self.dataset), notes, features=self.features, whole=whole)
+        return read_named(
+            str(self.dataset),
+            notes,
+            features=self.features,
+            whole=self.skew is not None,
+            partial_groups=self.partial_groups,
+        )
 
     def _table(self, notes: Notes) -> Named:
         if self.table is None:
