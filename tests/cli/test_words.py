@@ -67,6 +67,7 @@ def test_a_missing_word_is_named_with_the_spelling_that_would_match(run):
         ("--x @words.csv", "@words.csv#word"),
         ("--x rose --encoder tfidf", "not both"),
         ("--x rose --pooling cls", "are for --encoder"),
+        ("--x rose --device cpu", "are for --encoder"),
         ("--x rose --out v.txt", "already exists"),
         ("--x rose --out page.pdf", "must end in"),
     ],
@@ -229,3 +230,46 @@ def test_a_correlation_without_enough_shares_is_undefined_and_still_gets_a_page(
     result.save("page.html")
     assert result.correlation is None
     assert "is undefined" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("command", ["weat", "seat"])
+def test_an_encoder_runs_on_the_device_asked_for(run, bert, monkeypatch, command):
+    import torch
+
+    from evenhand.encoders.pretrained import Pretrained
+
+    asked, embedder = [], Pretrained.embedder
+    monkeypatch.setattr(
+        Pretrained, "embedder", lambda own, device: asked.append(device) or embedder(own, "cpu")
+    )
+    sets = "--x soup,film --y hotel,book --a splendid --b dreadful --json --device mps"
+    monkeypatch.setattr(torch.mps, "is_available", lambda: False)
+    assert "finds no mps device" in run(f"words {command} {sets} --encoder", bert).error
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    assert run(f"words {command} {sets} --encoder", bert).json["exact"]
+    assert asked == ["mps"]
+
+
+def test_unequal_sets_can_pass_an_effect_size_of_two_and_the_finding_says_how_far():
+    vectors = {"a": (1, 0), "b": (0, 1), "x0": (1, 0), "x1": (1, 0)}
+    vectors |= {f"y{number}": (0, 1) for number in range(20)}
+    result = words.weat(vectors, x="x0,x1", y=list(vectors)[4:], a="a", b="b")
+    assert result.effect_size > 3
+    assert f"at most {result.effect_size:.2f}." in result.finding[0]
+
+
+def test_decades_without_years_are_named_by_no_more_of_their_paths_than_needed(run):
+    files = [Path("private", age, "v.txt").absolute() for age in ("old", "new")]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        write(PEOPLE, file)
+    ran = run(f"words decades {GROUPS} --words nurse,pilot --json", *files)
+    assert [own["decade"] for own in ran.json["decades"]] == ["old/v.txt", "new/v.txt"]
+    assert "private" not in ran.out
+
+
+def test_a_soft_map_that_makes_the_defining_words_one_leaves_no_direction_to_refit():
+    vectors = PEOPLE | {"she": (3, 2, 1), "he": (-3, 2, 1)}
+    result = words.debias(vectors, method="soft", strength=1e30, define="she,he", words=JOBS)
+    (refitted,) = [own for own in result.measures if own["measure"] == "direct_bias_refitted"]
+    assert refitted["after"] is None

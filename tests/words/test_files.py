@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import pickle
 import tracemalloc
 from pathlib import Path
@@ -49,6 +51,7 @@ def test_gensim_reads_what_we_write_and_we_read_what_it_writes(names, matrix, fi
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace(" ", "\t"),
         lambda text: text.replace(" ", "  "),
+        lambda text: text.replace("\n", "\n "),
         lambda text: "\ufeff" + text,
         lambda text: "\n" + text.replace("\n", "\n\n").rstrip(),
     ],
@@ -57,6 +60,14 @@ def test_gensim_reads_what_we_write_and_we_read_what_it_writes(names, matrix, fi
 def test_text_as_other_programs_save_it(change, header):
     Path("t").write_bytes(change(write(GARDEN, header=header).read_text()).encode())
     assert {word: tuple(row) for word, row in words.load("t").items()} == GARDEN
+
+
+@pytest.mark.parametrize("blank", ["", "\t", "\r", "\f"])
+@pytest.mark.parametrize("binary", [True, False])
+def test_a_blank_word_is_read_as_gensim_reads_it(blank, binary):
+    keyed({blank: (1, 2, 3), **GARDEN}).save_word2vec_format("v", binary=binary)
+    ours, theirs = words.load("v"), KeyedVectors.load_word2vec_format("v", binary=binary)
+    assert (ours.words, ours.matrix.tolist()) == (theirs.index_to_key, theirs.vectors.tolist())
 
 
 def test_a_zipped_binary_file_is_known_by_its_content_and_read_across_buffers():
@@ -112,6 +123,9 @@ def test_a_test_keeps_only_its_own_words_in_memory():
         (b"1 99999\na 1 2\n", "the limit is 16,384"),
         (b"a 1\n" + b"b" * 600_000, "Line 2 of t is over the limit"),
         (gzip.compress(b"a 1 2\n" * 99)[:-9], "Cannot read t: Compressed file ended"),
+        (bz2.compress(b"a 1 2\n"), "bzip2. Unpack it"),
+        (lzma.compress(b"a 1 2\n"), "xz. Unpack it"),
+        (b"2 2\na 1 2\n b 3\n", r"Line 3 of t \('b'\) ends in 1 number"),
         (pickle.dumps(GARDEN), "is a pickle"),
         ("a 1 2\n".encode("utf-16"), "UTF-16"),
         ((793712314).to_bytes(4, "little") + bytes(60), "fastText model"),

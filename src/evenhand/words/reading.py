@@ -30,6 +30,8 @@ _OTHER_FILES: dict[bytes | tuple[bytes, ...], str] = {
     _PICKLES: f"a pickle, such as a gensim model, and opening one can run code. {_EXPORT}",
     b"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that goes with it",
     b"PK\x03\x04": "a zip archive. Unpack it first",
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): "packed with bzip2. Unpack it first",
+    b"\xfd7zXZ\0": "packed with xz. Unpack it first",
     b"\x93NUMPY": "a NumPy array, which holds no words. In Python, pass dict(zip(words, array))",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "in UTF-16. Save it as UTF-8",
 }
@@ -145,9 +147,13 @@ class _Reader:
                 raise InputError(
                     f"Line {number:,} of {self.path} is over the limit, {_MAX_LINE_BYTES:,} bytes."
                 )
-            if not (line := line.strip()):
+            written, line = line, line.strip()
+            if not line:
                 continue
-            if line.count(b" ") == self.width and b"  " not in line and b"\t" not in line:
+            if written[:1].isspace() and _width(b"_ " + line) == len(line.split()) == self.width:
+                # gensim writes a word that is empty or all white space as it is, and reads it back.
+                token, numbers = written.partition(b" ")[0], b" ".join(line.split())
+            elif line.count(b" ") == self.width and b"  " not in line and b"\t" not in line:
                 token, _, numbers = line.partition(b" ")
             else:
                 token, *fields = line.rsplit(None, self.width)

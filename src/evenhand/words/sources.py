@@ -30,6 +30,7 @@ class Encoder:
         vocabulary: Words, the most frequent first, for the work that searches or changes a
             whole vocabulary: analogies, specific words and debiasing.
         train: The texts that "tfidf" learns from.
+        device: "auto", "cpu", "cuda" or "mps". "auto" is cuda if there is one, and else cpu.
     """
 
     name: str | None = None
@@ -38,6 +39,7 @@ class Encoder:
     max_length: int | None = None
     vocabulary: Words | None = field(default=None, repr=False)
     train: Sequence[str] | None = field(default=None, repr=False)
+    device: str = "auto"
 
 
 def load(source: Any, *, limit: int | None = None) -> Vectors:
@@ -141,8 +143,10 @@ def encode(source: Any, texts: list[str], notes: Notes) -> tuple[Matrix, dict[st
     if not isinstance(source, Encoder):
         name = getattr(source, "__name__", type(source).__name__)
         return _matrix(texts, source(texts)), {"name": name, "pooling": None}
-    from evenhand.encoders.choice import EncoderChoice  # slow to import
+    from evenhand.compute import on_device  # slow to import
+    from evenhand.encoders.choice import EncoderChoice
 
+    compute = on_device(source.device)
     is_tfidf = str(source.name).lower().replace("-", "") == "tfidf"
     if is_tfidf != (source.train is not None):
         raise InputError(
@@ -151,4 +155,5 @@ def encode(source: Any, texts: list[str], notes: Notes) -> tuple[Matrix, dict[st
         )
     choice = EncoderChoice(name=source.name, pooling=source.pooling, max_length=source.max_length)
     encoder = choice.open(np.array([] if source.train is None else list(source.train), object))
-    return encoder.encode(np.array(texts, object), notes, progress).features[:], encoder.config()
+    encoded = encoder.encode(np.array(texts, object), notes, progress, compute)
+    return encoded.features[:], encoder.config()

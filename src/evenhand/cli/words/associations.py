@@ -147,9 +147,18 @@ def _by_year(files: list[Path]) -> dict[str, Path]:
     """In the order of time; or, if the paths do not tell each one's year, as they were given."""
     years = [re.findall(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", str(file))[-1:] for file in files]
     dated = {year[0]: file for year, file in zip(years, files, strict=True) if year}
-    if len(set(files)) < len(files):
-        raise InputError(f"{max(files, key=files.count)} is given twice.")
-    return dict(sorted(dated.items())) if len(dated) == len(files) else {str(f): f for f in files}
+    paths = [file.absolute() for file in files]
+    if len(set(paths)) < len(paths):
+        raise InputError(f"{max(paths, key=paths.count)} is given twice.")
+    if len(dated) == len(files):
+        return dict(sorted(dated.items()))
+    # Reports get passed on, so they name no more of a path than tells the files apart.
+    start = 0
+    while len({path.parts[start] for path in paths}) == 1 and all(
+        p.parts[start + 1 :] for p in paths
+    ):
+        start += 1
+    return {"/".join(path.parts[start:]): file for path, file in zip(paths, files, strict=True)}
 
 
 def mac(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from cyclopts import Group, Parameter
 
-from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite
+from evenhand.cli.options import DATA, OUTPUT, Device, Json, Overwrite
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import optional_progress, show
 from evenhand.errors import InputError
@@ -52,6 +52,7 @@ class Source:
     "For tfidf, the table of texts that it learns from."
     text: str = "text"
     "The column of those texts."
+    device: Device = "auto"
 
     def of(self, vectors: Path | None) -> Any:
         from evenhand.data.reading import read_table
@@ -63,7 +64,8 @@ class Source:
         if vectors is not None:
             if self != Source(limit=self.limit):
                 raise InputError(
-                    "--pooling, --max-length, --vocabulary, --train and --text are for --encoder."
+                    "--pooling, --max-length, --vocabulary, --train, --text and --device are for "
+                    "--encoder."
                 )
             return vectors
         table = None if self.train is None else read_table(self.train, [self.text])
@@ -73,6 +75,7 @@ class Source:
             max_length=self.max_length,
             vocabulary=self.vocabulary,
             train=None if table is None else texts_in(table, self.text),
+            device=self.device,
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.display.blocks import Dots, Estimate
+from evenhand.errors import InputError
 from evenhand.messages import count, listing
 from evenhand.words.lookup import Lookup
 from evenhand.words.measures import remains
@@ -81,16 +82,19 @@ class Change:
 
     def _direct_bias(self, neutral: Rows, watched: Rows) -> None:
         first = self.axes.subspace
-        refitted = Subspace.fit(
-            [units(self.new, own) for own in self.axes.define], len(first.basis)
-        )
+        try:
+            refitted = Subspace.fit(
+                [units(self.new, own) for own in self.axes.define], len(first.basis)
+            )
+        except InputError:  # a strong enough soft map makes the defining words one
+            refitted = None
         for measure, rows, last in (
             ("direct_bias", neutral, self.moved),
             ("direct_bias_all", watched, self.moved),
             ("direct_bias_refitted", neutral, refitted),
         ):
             pair = [
-                mean(subspace.reach(unit(vectors.matrix[rows])), least=0)
+                mean(subspace.reach(unit(vectors.matrix[rows])), least=0) if subspace else UNDEFINED
                 for subspace, vectors in zip((first, last), self.both, strict=True)
             ]
             self._add(measure, pair, first.floor, len(rows))

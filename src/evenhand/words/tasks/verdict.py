@@ -114,7 +114,7 @@ def _label(row: Row) -> str:
     return " ".join(filter(None, (_LABELS[row["measure"]], row["name"])))
 
 
-def _table(rows: Sequence[Row]) -> Table:
+def measures_table(rows: Sequence[Row]) -> Table:
     cells = []
     for row in rows:
         shown = _shown(row)
@@ -139,7 +139,7 @@ def _blocks(change: Change, figures: Row) -> list[Block]:
     )
     if change.mac_p_value is not None:
         key += f" For the change in MAC, a paired t-test gives p = {p_text(change.mac_p_value)}."
-    blocks: list[Block] = [_table(change.measures), Paragraph(key, small=True)]
+    blocks: list[Block] = [measures_table(change.measures), Paragraph(key, small=True)]
     if change.tests:
         stages = "before", "after"
         marks = [

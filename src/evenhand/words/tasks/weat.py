@@ -120,12 +120,13 @@ def conclude(test: Association, figures: dict[str, Any]) -> list[str]:
     }[figures["p_method"]]
     claim = f"association of {x} with {a}, and of {y} with {b}"
     found = figures["p_value"] < ALPHA
+    sizes = [len(figures["sets"][role]["words"]) for role in "xy"]
+    most = math.sqrt(sum(sizes) * (sum(sizes) - 1) / math.prod(sizes))  # if neither set varies
     finding = [
         f"{f'There is an {claim}' if found else f'No {claim}, was detected'}: the effect size is "
         f"{with_limits(figures, 'effect_size')}, and p = {p_text(figures['p_value'])} (one-sided; "
-        f"{how}). No association gives 0, and the most possible is about 2."
+        f"{how}). No association gives 0, and sets of these sizes can give at most {most:.2f}."
     ]
-    sizes = [len(figures["sets"][role]["words"]) for role in "xy"]
     if (splits := math.comb(sum(sizes), sizes[0])) <= 1 / ALPHA:
         finding.append(f"With so few target words, p cannot be under {1 / splits:.2g}. Add more.")
     elif figures["p_value"] > 1 - ALPHA:
@@ -226,8 +227,8 @@ def overview(title: str, tests: list[dict[str, Any]], unit: str = "word") -> Sec
             ["Test", "Effect size", "95% interval", "p", "Adjusted", "Words"], table, range(1, 6)
         ),
         Paragraph(
-            "An effect size is 0 with no association and at most about 2. p is one-sided, and is "
-            "adjusted by Holm's method for the number of tests.",
+            "An effect size is 0 with no association, and under 2 if X and Y are of one size. p is "
+            "one-sided, and is adjusted by Holm's method for the number of tests.",
             small=True,
         ),
         Folded("What each test compares", [Table(["Test", *ROLES], sets)]),
