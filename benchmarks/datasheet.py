@@ -15,7 +15,7 @@ import numpy as np
 FEW, SOME, MANY = 1_000, 250_000, 1_000_000
 MOST_GIGABYTES, MOST_GROWTH = 2, 1.2
 WORDS_PER_TEXT = 20
-# The emoji is a hard case: Python then stores every character of the file in four bytes.
+# The emoji is a hard case: Python then stores every character of a text in four bytes.
 COMMON = "the a of she is he and to my muslim friend gay women 🙂".split()  # noqa: SIM905
 
 

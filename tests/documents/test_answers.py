@@ -117,4 +117,4 @@ def test_a_file_that_cannot_take_more_questions_is_read_and_left_alone(caplog):
     Path("a.yaml").write_text("{keeper: us}")
     assert answered(sheet("a.yaml")) == {"keeper": "us"}
     assert Path("a.yaml").read_text() == "{keeper: us}"
-    assert "Could not add" in caplog.text
+    assert "Could not add the open questions to a.yaml: nothing can follow" in caplog.text

@@ -1,15 +1,19 @@
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 from fairlearn.metrics import MetricFrame, false_positive_rate
-from helpers import near, read_csv, reviews, shared, skewed_table
+from helpers import near, read_csv, reviews, shared, skewed_table, write_csv
 from huggingface_hub import ModelCard
+from words.spaces import JOBS, PAIRS, PEOPLE, SETS, A, B, planted
 
 import evenhand
-from evenhand import InputError
+from evenhand import InputError, words
+from evenhand.methods.offsets import Offsets
+from evenhand.model.store import FORMAT_VERSION
 
 STORED = Path(__file__).parents[1] / "stored" / "model-1"
 SECTIONS = [
@@ -157,6 +161,8 @@ def test_a_run_gives_the_rates_of_its_saved_model_by_attribute_and_intersection(
 def test_a_run_tells_its_data_its_stereotype_and_its_leak(trained):
     card = evenhand.card(trained[0])
     assert "It does not need the group" in section(card, "Model details")
+    assert "device = " in section(card, "Model details")
+    assert "settings on one seed" in section(card, "Ethical considerations")
     assert "400 rows trained it" in section(card, "Training data")
     assert "no method against bias" in section(card, "Ethical considerations")
     caveats = section(card, "Caveats and recommendations")
@@ -226,14 +232,6 @@ def test_a_probe_gives_its_findings_and_figures_and_keeps_its_texts():
     assert "private" in evenhand.card(probe, examples=True).to_markdown()
 
 
-def test_any_result_that_states_its_finding_has_a_place():
-    figures = {"effect_size": 1.5, "effect_size_low": 0.5, "effect_size_high": 1.75}
-    stated = {"format_version": 1, "kind": "words weat", "finding": ["A tie."], "notes": ["Few."]}
-    card = evenhand.card(stated | figures)
-    assert card.to_dict()["caveats"][:2] == ["Words weat: A tie.", "Words weat: Few."]
-    assert "| effect size | 1.500 | 0.500 to 1.750 |" in section(card, "Quantitative analyses")
-
-
 def test_the_worst_identities_of_a_toxicity_model_are_the_published_ones():
     scores = read_csv(shared("data/predictions/toxicity_scores/scores.csv"))
     published = {
@@ -241,14 +239,134 @@ def test_the_worst_identities_of_a_toxicity_model_are_the_published_ones():
         for row in read_csv(shared("data/predictions/toxicity_scores/published_auc.csv"))
         if row["system"] == "score_v1" and " " not in row["subgroup"]
     }
-    words = [set(re.findall(r"\w+", row["text"].lower())) for row in scores]
+    held = [set(re.findall(r"\w+", row["text"].lower())) for row in scores]
     audit = evenhand.audit(
         [row["label"] for row in scores],
         y_score=[float(row["score_v1"]) for row in scores],
-        identities={term: [term in own for own in words] for term in published},
+        identities={term: [term in own for own in held] for term in published},
     )
     (sentence,) = [own for own in evenhand.card(audit).findings if "BPSN" in own]
     worst = sorted(published, key=published.get)[:3]
     assert re.findall(r"(\w+ [\d.]+) \(", sentence) == [
         f"{term} {100 * published[term]:.1f}" for term in worst
     ]
+
+
+def saved(method="ce", **options):
+    text, label, group = reviews().values()
+    model = evenhand.FairClassifier(method, **{"encoder": "tfidf", "max_epochs": 1} | options)
+    model.fit(text, label, sensitive_features=group).save("m")
+    return json.loads(Path("m/config.json").read_text())
+
+
+def test_a_model_of_the_newest_format_gets_a_card_and_a_newer_one_is_refused(bert):
+    config = saved(encoder=bert, finetune=1, encoder_learning_rate=0.01)
+    assert config["format_version"] == FORMAT_VERSION
+    details = section(evenhand.card("m"), "Model details")
+    assert "through the fine-tuned encoder bert" in details
+    assert "finetune = 1, learning_rate = 0.01)" in details
+    encoder = {"name": "org/mini", "revision": "0", "int8": True}
+    assert (
+        "frozen int8 encoder org/mini" in evenhand.card(config | {"encoder": encoder}).to_markdown()
+    )
+    with pytest.raises(InputError, match="Upgrade evenhand"):
+        evenhand.card(config | {"format_version": FORMAT_VERSION + 1})
+
+
+def test_a_method_from_outside_that_needs_the_group_is_said_to():
+    @dataclass(frozen=True, kw_only=True)
+    class Shift(Offsets):
+        name = "shift"
+
+    config = saved(Shift())
+    for text in (Path("m/README.md").read_text(), evenhand.card("m").to_markdown()):
+        assert "It needs the group" in text
+        assert "model.predict(texts, sensitive_features=groups)" in text
+    assert "the group to predict" not in evenhand.card(config).to_markdown()  # it does not tell
+
+
+@pytest.mark.parametrize("method", ["augment", "mask"])
+def test_an_edit_of_the_texts_is_told_by_its_terms_with_the_rows_that_lack_a_group(
+    run, quick_panel, method
+):
+    table = reviews()
+    table["group"][:10] = [""] * 10
+    write_csv(table)
+    Path("private").mkdir()
+    write_csv({"one": ["soup"], "other": ["film"]}, "private/things.csv")
+    options = f"--set {method}.terms=private/things.csv --partial-groups --max-epochs 1 --jobs 1"
+    data = "t.csv --text text --label label --group group --encoder tfidf"
+    summary = run(f"train {data} --method {method} {options} --out m --json").json
+    card = evenhand.card("m", summary)
+    assert "terms of 'things.csv'" in section(card, "Ethical considerations")
+    assert "against bias by group" not in card.to_markdown()
+    ungrouped = summary["data"]["train_without_group"]
+    assert ungrouped > 0
+    assert f"Training rows without a group: {ungrouped}." in section(card, "Training data")
+    assert "private" not in card.to_markdown() + Path("m/README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda: words.weat(PEOPLE, **SETS),
+        lambda: words.seat(PEOPLE, **SETS, templates=["{}", "{} clerk"]),
+        lambda: words.wefat(PEOPLE, JOBS, a=A, b=B),
+        lambda: words.distance(PEOPLE, JOBS, a=A, b=B),
+        lambda: words.decades({1950: PEOPLE, 1990: PEOPLE}, JOBS, a=A, b=B),
+        lambda: words.mac(PEOPLE, A, attributes=[JOBS]),
+        lambda: words.direction(PEOPLE, JOBS, define=PAIRS),
+        lambda: words.analogies(PEOPLE, "he", "pilot", "she"),
+        lambda: words.specific(PEOPLE, "she,he,man"),
+        lambda: words.debias(PEOPLE, define=PAIRS),
+        lambda: words.report(PEOPLE, define=PAIRS, tests=SETS),
+    ],
+)
+def test_word_vectors_give_their_whole_finding_and_do_not_count_as_the_model(measure):
+    result = measure()
+    card = evenhand.card(json.loads(json.dumps(result.to_dict())))
+    assert result.finding[0] in card.findings[0]
+    assert "Nothing has been measured of how this model" in card.findings[1]
+    analyses = section(card, "Quantitative analyses").replace("\\", "")
+    assert all(sentence in analyses for sentence in result.finding + result.notes)
+    assert "model-index" not in card.to_dict()["metadata"]
+
+
+@pytest.mark.parametrize("measure", [words.debias, words.report])
+def test_a_card_never_tells_of_debiasing_without_what_remains(measure):
+    vectors, define = planted(echo=3)
+    card = evenhand.card(measure(vectors, define=define, words=list(vectors)[-100:]))
+    assert "only hidden" in card.findings[0]
+    assert "only hidden" in section(card, "Caveats and recommendations")
+    assert "| Classifier accuracy |" in section(card, "Quantitative analyses")
+
+
+def test_a_sentence_test_is_not_given_by_the_figures_that_are_too_sure():
+    result = words.seat(PEOPLE, **SETS, templates=["{}", "{} clerk clerk"])
+    assert abs(result.effect_size - result.by_word["effect_size"]) > 0.02
+    card = evenhand.card(result)
+    assert f"the effect size is {result.by_word['effect_size']:.2f}" in card.findings[0]
+    assert f"{result.effect_size:.3f}" not in card.to_markdown()
+
+
+@pytest.mark.parametrize("name", ["main", "correlation", "attackers", "ablation", "tsne"])
+def test_a_studys_models_do_not_pass_for_this_one(run, quick_panel, name):
+    table, features = skewed_table(160)
+    write_csv(table)
+    np.save("f.npy", features)
+    data = "t.csv --features f.npy --label label --group group --split split"
+    methods = "--methods ce,leace" * (name not in ("attackers", "ablation"))
+    options = f"{methods} --seeds 1 --max-epochs 1 --jobs 1 --out s --json"
+    summary = run(f"study {name} {data} {options}").json
+    card = evenhand.card("s")
+    assert card.findings == ["Nothing has been measured of how this model serves any group."]
+    assert f"The study {name} trained models of its own" in card.to_dict()["caveats"][0]
+    ethics = section(card, "Ethical considerations").replace("\\", "")
+    assert summary["finding"][0] in ethics
+    if name != "tsne":
+        assert f"| {100 * summary['results'][0]['leakage']:.1f} |" in ethics
+
+
+def test_a_result_of_an_unknown_kind_is_refused():
+    with pytest.raises(InputError, match="not a result that evenhand measured"):
+        evenhand.card({"format_version": 1, "kind": "other", "finding": ["Good."], "notes": []})

@@ -53,7 +53,8 @@ def card(
     """Write a model card, for a model of ours or anyone's, from what was measured of it.
 
     Args:
-        sources: A run or model folder, and the JSON of audits, probes, leakage and datasheets.
+        sources: A run or model folder, and the JSON of audit, probe, leakage, datasheet, words
+            and study.
         prediction: Which model the card is of, where an audit has several. By default the first.
     """
     from evenhand import documents

@@ -64,7 +64,11 @@ def add_questions(path: Path, form: Form, present: Container[str]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8", newline="\r\n" if "\r\n" in before else "\n") as file:
             file.write(added)
-    except (InputError, OSError) as error:
+    except InputError:
+        Notes().add(
+            f"Could not add the open questions to {path}: nothing can follow its last line."
+        )
+    except OSError as error:
         Notes().add(f"Could not add the open questions to {path}: {first_line(error)}.")
 
 

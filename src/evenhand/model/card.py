@@ -15,6 +15,7 @@ def card(model: Model) -> str:
         "format_version": 1,
         "encoder": None if model.encoder is None else model.encoder.config(),
         "network": model.network.layout(),
+        "needs_groups": model.network.needs_groups,
         **{name: getattr(model, name) for name in _AS_IN_CONFIG},
     }
     return documents.card(config).to_markdown()

@@ -8,7 +8,7 @@ from evenhand.auditing.findings import RATE_NAMES
 from evenhand.auditing.views import Group, describe
 from evenhand.display.prose import Prose
 from evenhand.documents.document import Entry
-from evenhand.messages import count, listing, percent, quoted
+from evenhand.messages import count, listing, percent, points, quoted
 from evenhand.metrics.rates import FEW_ROWS
 
 DETAILS, FACTORS, METRICS = "Model details", "Factors", "Metrics"
@@ -29,6 +29,7 @@ INTERVALS = (
 class Part:
     name: str
     title: str | None = None  # for the card, if it knows which model this is
+    measures_model: bool = True  # and not only something that it may be built on
     findings: list[str] = field(default_factory=list)  # to open the card
     caveats: list[str] = field(default_factory=list)
     attributes: list[str] = field(default_factory=list)  # by which it measured the model
@@ -76,3 +77,19 @@ def rate_name(rate: Entry) -> str:
 
 def who(group: Group) -> str:
     return " and ".join(f"{name} = {describe({name: value})}" for name, value in group.items())
+
+
+def last_part(path: str) -> str:
+    """A card is published, and where its maker keeps files is nobody else's business."""
+    return path.replace("\\", "/").rstrip("/").split("/")[-1]
+
+
+def encoder_name(encoder: Entry) -> str:
+    """One in a folder is pinned by its hash."""
+    is_folder = str(encoder.get("revision")).startswith("sha256:")
+    return last_part(encoder["name"]) if is_folder else encoder["name"]
+
+
+def mean_and_spread(result: Entry, name: str) -> str:
+    spread = None if result.get("status") == "floor" else result[f"{name}_sd"]
+    return points(result[name]) + ("" if spread is None else f" ± {points(spread)}")

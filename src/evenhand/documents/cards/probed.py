@@ -1,4 +1,4 @@
-"""Probes, tests of word vectors, and any other result that states its own finding."""
+"""A probe, of any kind."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def probe_part(source: Source, *, examples: bool) -> Part:
     if isinstance(data.get("method"), list):
         part.facts[METRICS].append(f"{title}: {' '.join(source.sentences('method'))}")
 
-    estimates = data.get("estimates") or _plain_figures(data)
+    estimates = data["estimates"]
     overall = [own for own in estimates if own["part"] is None and own["group"] is None]
     if size := max((own["n"] or 0 for own in overall), default=0):
         part.facts[EVALUATION].append(f"{source.name}: {count(size, 'case')} ({source.kind}).")
@@ -31,7 +31,7 @@ def probe_part(source: Source, *, examples: bool) -> Part:
         part.facts[FACTORS].append(f"{title} covered {listing(groups, limit=20, quote=False)}.")
     blocks = part.blocks[ANALYSES]
     blocks += [Subheading(f"{title}: {source.name}"), Bullets(finding), *_table(overall)]
-    for own in overall if "estimates" in data else ():
+    for own in overall:
         part.add_metric(own["measure"], own["value"])
     by_part: dict[str, list[Entry]] = {}
     for own in (own for own in estimates if own not in overall):
@@ -43,16 +43,6 @@ def probe_part(source: Source, *, examples: bool) -> Part:
     if examples and (rows := [[own["marked"]] for own in data.get("examples", ())]):
         blocks.append(Table(["The pairs that move the model most"], rows))
     return part
-
-
-def _plain_figures(data: Entry) -> list[Entry]:
-    """The numbers at its top, as estimates."""
-    return [
-        {"measure": name, "part": None, "group": None, "n": None, "p_adjusted": None}
-        | {"value": value, "low": data.get(f"{name}_low"), "high": data.get(f"{name}_high")}
-        for name, value in data.items()
-        if type(value) in (int, float) and not name.endswith(("_low", "_high", "_version"))
-    ]
 
 
 def _shown(entry: Entry, key: str) -> str:

@@ -10,6 +10,7 @@ from evenhand.documents.answers import read_answers
 from evenhand.documents.cards import trained
 from evenhand.documents.cards.audited import audit_part
 from evenhand.documents.cards.hub import front_matter, metadata
+from evenhand.documents.cards.indirect import study_part, words_part
 from evenhand.documents.cards.others import datasheet_part, leakage_part
 from evenhand.documents.cards.part import ANALYSES, CAVEATS, EVALUATION, Part
 from evenhand.documents.cards.probed import probe_part
@@ -21,7 +22,13 @@ from evenhand.files import PathLike
 from evenhand.messages import Notes, first_line, listing, quoted
 from evenhand.version import VERSION
 
-_PARTS = {"leakage": leakage_part, "datasheet": datasheet_part, "statement": datasheet_part}
+_PARTS = {
+    "leakage": leakage_part,
+    "datasheet": datasheet_part,
+    "statement": datasheet_part,
+    "words": words_part,
+    "study": study_part,
+}
 _UNMEASURED = "Nothing has been measured of how this model serves any group."
 
 
@@ -42,8 +49,9 @@ def card(
     """Write a model card, for a model of ours or anyone's, from what was measured of it.
 
     Args:
-        sources: A run or model folder, and any audits, probes, leakage tests and datasheets of
-            the same model, each as a result, its `to_dict()`, or the path of its JSON.
+        sources: A run or model folder, and any audits, probes, leakage tests, datasheets, tests
+            of word vectors and studies that bear on the same model, each as a result, its
+            `to_dict()`, or the path of its JSON.
         prediction: Which model the card is of, where an audit has several. By default the first.
         answers: A mapping, or a .toml or .yaml file, which is started if it does not exist.
         examples: Whether to quote the sample texts that audits and probes hold.
@@ -60,7 +68,7 @@ def card(
     titles = (part.title for part in parts if part.title)
     title = " ".join(given.get("name", "").split()) or next(titles, "Model card")
     attributes = _once(name for part in parts for name in part.attributes)
-    measured = any(part.blocks[ANALYSES] for part in parts)
+    measured = any(part.measures_model and part.blocks[ANALYSES] for part in parts)
     scope = (
         f"Errors were compared only by {listing(attributes, limit=30, quote=False)}, as the data "
         "records it. Other groups, and texts unlike these, may fare differently. The labels are "
@@ -117,7 +125,7 @@ def _parts(
     for source in others:
         with _reading(source):
             if source.kind != "audit":
-                make = _PARTS.get(source.kind)
+                make = _PARTS.get(source.kind.partition(" ")[0])
                 yield make(source) if make else probe_part(source, examples=examples)
                 continue
             names = [model["prediction"] for model in source.data["models"]]
@@ -141,7 +149,7 @@ def _article(summary: Entry, parts: Sequence[Part], measured: bool) -> Article:
         blocks = [block for part in parts for block in part.blocks[section]]
         computed[section] = [*[Bullets(facts)] * bool(facts), *blocks]
     if not measured:
-        computed[ANALYSES].append(Paragraph(_UNMEASURED))
+        computed[ANALYSES].insert(0, Paragraph(_UNMEASURED))
     if files := [list(own.values()) for own in summary["sources"] if own["sha256"]]:
         table = Table(["File", "Kind", "SHA-256"], files)
         computed[EVALUATION].append(Folded("The files that the figures are from", [table]))

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import safetensors
+
 from evenhand.documents.document import Entry
 from evenhand.errors import InputError
 from evenhand.messages import first_line
 
-NEWEST_FORMAT = 1
+NEWEST_FORMAT, NEWEST_MODEL_FORMAT = 1, 2
 MAX_BYTES = 500_000_000
 IN_A_FOLDER = ("results.json", "model/config.json", "config.json")
 
@@ -24,9 +26,10 @@ _KINDS = {
     "audit": {"views", "rates"},
     "leakage": {"attackers", "leakage"},
 }
+_NAMED_KINDS = ("datasheet", "statement", "probe", "words", "study")  # by their first word
 _WANTED = (
     "A card is made from a run or model folder, or from what --json prints for an audit, a probe, "
-    "a leakage test or a datasheet."
+    "a leakage test, a datasheet, word vectors or a study."
 )
 
 
@@ -81,19 +84,29 @@ def _read_file(path: Path) -> Source:
         data = json.loads(content, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON ({first_line(error)}). {_WANTED}") from error
-    digest = hashlib.sha256(content).hexdigest()
-    return Source(path.name, str(path), _kind(data, str(path)), data, digest)
+    if (kind := _kind(data, str(path))) == "model":
+        data["needs_groups"] = _has_offsets(path.with_name("model.safetensors"))
+    return Source(path.name, str(path), kind, data, hashlib.sha256(content).hexdigest())
+
+
+def _has_offsets(weights: Path) -> bool | None:
+    """Any method may add offsets by group, and only the weights show them. None without those."""
+    try:
+        with safetensors.safe_open(weights, "numpy") as file:
+            return "network.offsets" in file.keys()  # noqa: SIM118
+    except (OSError, safetensors.SafetensorError):
+        return None
 
 
 def _kind(data: Any, place: str) -> str:
     if isinstance(data, Mapping) and isinstance(version := data.get("format_version"), int):
-        if version > NEWEST_FORMAT:
+        kinds = (kind for kind, keys in _KINDS.items() if keys <= data.keys())
+        kind = str(data.get("kind") or next(kinds, None))
+        if version > (newest := NEWEST_MODEL_FORMAT if kind == "model" else NEWEST_FORMAT):
             raise InputError(
-                f"{place} is in format {version}, and this evenhand reads up to {NEWEST_FORMAT}. "
+                f"{place} is in format {version}, and this evenhand reads up to {newest}. "
                 "Upgrade evenhand."
             )
-        kinds = (kind for kind, keys in _KINDS.items() if keys <= data.keys())
-        kind = data.get("kind") or next(kinds, None)
-        if isinstance(kind, str) and kind != "card":
+        if kind in _KINDS or kind.partition(" ")[0] in _NAMED_KINDS:
             return kind
     raise InputError(f"{place} is not a result that evenhand measured. {_WANTED}")

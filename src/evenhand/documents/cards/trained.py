@@ -21,6 +21,9 @@ from evenhand.documents.cards.part import (
     METRICS,
     TRAINING,
     Part,
+    encoder_name,
+    last_part,
+    mean_and_spread,
     mostly_missed,
     who,
 )
@@ -33,6 +36,11 @@ from evenhand.metrics.significance import fisher, holm
 
 KINDS = ("model", "comparison", "training")
 _MOST_PANELS, _MOST_FINDINGS = 6, 3
+_OF_AN_ENCODER = ("revision", "pooling", "max_length", "finetune", "learning_rate")
+_EDITS = {
+    "augment": "augment added copies of the training texts, with the terms of {} exchanged",
+    "mask": "mask blanked out the terms of {} in the training texts, and in no others",
+}
 
 
 def trained_part(sources: Sequence[Source]) -> Part:
@@ -44,8 +52,9 @@ def trained_part(sources: Sequence[Source]) -> Part:
                 f"{' and '.join(s.place for s in sources)} are not all of one model. A card "
                 "describes one: name only its folder."
             )
-        model |= own
-    part = Part(name="test rows", title=f"A {model['method']} classifier of {model['label']}")
+        model |= {key: value for key, value in own.items() if value is not None or key not in model}
+    title = f"A classifier of {model['label']}, trained with {model['method']}"
+    part = Part(name="test rows", title=title)
     _describe(model, part)
     if model["evaluation"]:
         _evaluate(model, model["evaluation"], part)
@@ -69,6 +78,7 @@ def _facts(source: Source) -> Entry:
         same = ("method", "settings", "classes", "attributes", "evaluation", "network")
         return facts | {
             **{name: data[name] for name in (*same, "synthetic", "collapsed")},
+            "needs_groups": bool(data["network"]["group_bodies"]) or data.get("needs_groups"),
             "label": data["label_column"],
             "groups": list(map(group_name, data["groups"])),
         }
@@ -83,6 +93,8 @@ def _facts(source: Source) -> Entry:
         **{name: own[name] for name in ("method", "settings")},
         **{name: data["data"][name] for name in ("label", "classes", "attributes")},
         **{name: data.get(name) for name in ("synthetic", "results", "baseline", "data")},
+        **{name: data.get(name) for name in ("exhaustive", "device")},
+        "needs_groups": own.get("needs_groups"),
         "notes": source.sentences("notes"),
         "training": data["training"] | {"seed": seed},
         "groups": list(map(describe, data["data"]["groups"])),
@@ -103,22 +115,22 @@ def _describe(model: Entry, part: Part) -> None:
     encoder, network = model["encoder"], model.get("network", {})
     reads = f"{network.get('features', 'the')} features that its user computes"
     if encoder is not None:
-        # An encoder in a folder is pinned by its hash, and its path is nobody else's business.
-        is_folder = str(encoder.get("revision")).startswith("sha256:")
-        name = encoder["name"].replace("\\", "/").split("/")[-1] if is_folder else encoder["name"]
-        pinned = {key: encoder.get(key) for key in ("revision", "pooling", "max_length")}
-        pinned |= {key: encoder[key] for key in ("int8", "finetune") if key in encoder}
+        pinned = {key: encoder.get(key) for key in _OF_AN_ENCODER}
         state = "fine-tuned" if "finetune" in encoder else "frozen"
-        reads = f"texts, through the {state} encoder {name}"
+        reads = f"texts, through the {state}{' int8' * ('int8' in encoder)} encoder "
+        reads += encoder_name(encoder)
         reads += f" ({_settings(pinned)})" if any(pinned.values()) else ""
-    needs_groups = network.get("group_bodies") or {"gate", "offsets"} & {
-        *model["method"].split("+")
-    }
+    # It stays None where the sources do not tell: a method from outside may need the group too.
+    needs_groups = (
+        bool({"gate", "offsets"} & {*model["method"].split("+")}) or model["needs_groups"]
+    )
+    needs = f"It {'needs' if needs_groups else 'does not need'} the group to predict."
+    settings = model["settings"] | model["training"] | {"device": model.get("device")}
     part.facts[DETAILS] += [
         f"A small feed-forward network, trained by the method {model['method']}. It reads {reads}.",
         f"Classes of {model['label']}: {listing(model['classes'], limit=50, quote=False)}.",
-        f"It {'needs' if needs_groups else 'does not need'} the group to predict.",
-        f"Settings: {_settings(model['settings'] | model['training'])}.",
+        *[needs] * (needs_groups is not None),
+        f"Settings: {_settings(settings)}.",
     ]
     inputs = "features" if encoder is None else "texts"
     inputs += ", sensitive_features=groups" if needs_groups else ""
@@ -133,10 +145,19 @@ def _describe(model: Entry, part: Part) -> None:
             f"{count(data['train'], 'row')} trained it, and {data['dev']:,} more chose its epoch "
             f"and settings. Rows of the table that were left out: {data['rows_left_out']:,}."
         )
+        if ungrouped := data.get("train_without_group"):
+            part.facts[TRAINING].append(
+                f"Training rows without a group: {ungrouped:,}. They trained the classifier, and "
+                "took no part in any step that needs groups."
+            )
 
 
 def _settings(settings: Entry) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value is not None)
+    return ", ".join(
+        f"{name} = {last_part(str(value)) if name.endswith('.terms') else value}"
+        for name, value in settings.items()
+        if value is not None
+    )
 
 
 def _evaluate(model: Entry, scored: Entry, part: Part) -> None:
@@ -284,7 +305,15 @@ def _mitigations(model: Entry, part: Part) -> None:
     if model["method"] == "ce":
         part.facts[ETHICS].append("It was trained plainly, with no method against bias.")
     else:
-        part.facts[ETHICS].append(f"It was trained with {model['method']}, against bias by {what}.")
+        part.facts[ETHICS].append(
+            f"It was trained with {model['method']}, on rows grouped by {what}."
+        )
+        for name in filter(_EDITS.__contains__, model["method"].split("+")):
+            terms = quoted(last_part(model["settings"][f"{name}.terms"]))
+            part.facts[ETHICS].append(
+                f"{_EDITS[name].format(terms)}. That acts on whom a text mentions, whatever the "
+                "group of its row."
+            )
         if scored and plain:
             changes = (
                 f"{name.replace('_', ' ')} {percent(plain[name])} to {percent(scored[name])}"
@@ -293,16 +322,16 @@ def _mitigations(model: Entry, part: Part) -> None:
             part.facts[ETHICS].append(f"From plain training to this model: {', '.join(changes)}.")
     names = ("accuracy", "gap", "leakage_within_class")
     rows = [
-        [own["method"], own["status"], *(_mean(own, name) for name in names)]
+        [own["method"], own["status"], *(mean_and_spread(own, name) for name in names)]
         for own in model.get("results") or ()
     ]
     if rows:
-        key = "Test figures in percent: the mean over seeds, ± the standard deviation. Dev chose."
+        key = "Test figures in percent: the mean over seeds, ± the standard deviation. Dev chose"
+        key += {
+            True: " each method's settings by the mean over all seeds.",
+            False: " each method's settings on one seed.",
+            None: ".",
+        }[model["exhaustive"]]
         columns = ["Method", "Status", "Accuracy", "Gap", "Leakage within class"]
         table = Table(columns, rows, numeric=[2, 3, 4])
         part.blocks[ETHICS].append(Folded("Every method tried", [table, Paragraph(key, True)]))
-
-
-def _mean(result: Entry, name: str) -> str:
-    spread = result[f"{name}_sd"]
-    return points(result[name]) + ("" if spread is None else f" ± {points(spread)}")

@@ -193,8 +193,8 @@ def skew_blocks(view: Entry) -> list[Block]:
         ["Mutual information, in nats", _decimal(view["mutual_information"], 3), ""],
         [
             "Accuracy from the group alone",
-            f"{percent(view['group_only_accuracy'])} ({points(view['group_only_low'])} to "
-            f"{points(view['group_only_high'])})",
+            f"{percent(view['group_only_accuracy'])} ({points(view['group_only_accuracy_low'])} to "
+            f"{points(view['group_only_accuracy_high'])})",
             f"{percent(view['majority_accuracy'])} by always giving one answer",
         ],
         [
