@@ -15,8 +15,8 @@ from torch.autograd.function import once_differentiable
 from evenhand.devices import send
 from evenhand.errors import InputError
 from evenhand.kernels import dense
-from evenhand.losses.batch import by_class, codes, full_precision, sums_by, tally
-from evenhand.options import one_of
+from evenhand.losses.batch import by_class, codes, factor, full_precision, sums_by, tally
+from evenhand.options import one_of, whole_number
 
 Form: TypeAlias = Literal["paper", "reference"]
 
@@ -31,7 +31,7 @@ def contrastive_loss(
     groups: Tensor,
     *,
     criterion: Literal["dp", "eo"] = "dp",
-    strength: float = 1.0,
+    strength: float | None = None,
     group_strength: float | None = None,
     temperature: float = 0.01,
     form: Form = "paper",
@@ -45,7 +45,8 @@ def contrastive_loss(
         groups: The group of each row.
         criterion: "dp" mixes the groups across the batch (`con-dp`), and "eo" within each class
             (`con-eo`).
-        strength: α. The "paper" form is a sum over the batch, so start near 0.1 / batch size.
+        strength: α. By default that of the methods: about 0.1 / rows for the "paper" form, which
+            is a sum over the batch, and 0.01 for the other.
         group_strength: β. By default the same as α.
         temperature: τ, by which similarities are divided.
         form: "paper" is the printed formula, and "reference" what its authors' code ran.
@@ -55,8 +56,13 @@ def contrastive_loss(
     one_of(form, "form", ("paper", "reference"))
     if not temperature > 0:
         raise InputError(f"temperature is {temperature!r}; it must be above 0.")
-    alpha, beta = strength, strength if group_strength is None else group_strength
+    if n_classes is not None:
+        whole_number(n_classes, "n_classes")
     with full_precision(hidden, "hidden", 2) as hidden:
+        if strength is None:
+            strength = 0.1024 / len(hidden) if form == "paper" else 0.01
+        alpha = factor(strength, "strength")
+        beta = alpha if group_strength is None else factor(group_strength, "group_strength")
         labels, groups = codes(labels, "labels", len(hidden)), codes(groups, "groups", len(hidden))
         if criterion == "dp" and form == "paper" and alpha == beta:
             return alpha * loss_difference(hidden, labels, groups, temperature)

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import torch
 from torch.utils.data import Sampler
 
 from evenhand.data.examples import Examples
 from evenhand.data.levels import Codes
 from evenhand.errors import InputError
-from evenhand.losses.batch import codes
+from evenhand.losses.batch import codes, factor, numbers
 from evenhand.metrics.rates import Floats, ratio
 
 
@@ -50,13 +49,17 @@ class FairBatchSampler(Sampler[int]):
         self._cells, self._sizes, self._rows = rows.cells, rows.cell_sizes, rows.rows_by_cell()
         self._class_sizes = self._sizes.sum(axis=1, keepdims=True)
         self._shares = self._sizes / np.maximum(self._class_sizes, 1)
-        self._strength, self._rng = strength, np.random.default_rng(random_state)
+        self._strength = factor(strength, "strength")
+        try:
+            self._rng = np.random.default_rng(random_state)
+        except (TypeError, ValueError) as error:
+            raise InputError("random_state must be a seed or a NumPy generator.") from error
 
     def update(self, losses: Any) -> None:
         """Move the shares, given the loss of every training row, in the order of `labels`."""
-        losses = torch.as_tensor(losses).detach().cpu().double().numpy()
-        if losses.shape != self._cells.shape or not np.isfinite(losses).all():
-            raise InputError(f"losses must hold a number for each of {len(self._cells):,} rows.")
+        losses = numbers(losses, "losses", len(self._cells)).cpu().double().numpy()
+        if (bad := np.flatnonzero(~np.isfinite(losses))).size:
+            raise InputError(f"losses has NaN or infinity, first at index {bad[0]:,}.")
         totals = np.bincount(self._cells, losses, minlength=self._sizes.size)
         means = ratio(totals.reshape(self._sizes.shape), self._sizes)
         for shares, cell_losses, sizes in zip(self._shares, means, self._sizes, strict=True):
