@@ -129,7 +129,7 @@ def test_bad_calls_name_their_cause():
         FairClassifier().fit(FEATURES, LABELS)
     with pytest.raises(InputError, match="200, 199 and 200"):
         fitted(labels=LABELS[1:])
-    with pytest.raises(InputError, match="3 columns, but the model was trained on 4"):
+    with pytest.raises(InputError, match="3 features, but FairClassifier is expecting 4"):
         fitted().predict(FEATURES[:, :3])
     with pytest.raises(InputError, match="not on texts"):
         fitted().predict(["a text"])

@@ -1,7 +1,8 @@
 """Measure and improve the empirical and representational fairness of text models.
 
 The public interface is the names here, and those that the modules `losses`, `methods`, `probes`,
-`repair` and `words` export. They load on first use, so importing evenhand imports no torch.
+`repair`, `scikit` and `words` export. They load on first use, so importing evenhand imports no
+torch.
 """
 
 from importlib import import_module
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from evenhand import methods as methods
     from evenhand import probes as probes
     from evenhand import repair as repair
+    from evenhand import scikit as scikit
     from evenhand import words as words
     from evenhand.attacks.result import Leakage, leakage
     from evenhand.auditing.result import Audit, audit
@@ -39,7 +41,7 @@ __all__ = [
     "load",
 ]
 
-_MODULES = ("losses", "methods", "probes", "repair", "words")
+_MODULES = ("losses", "methods", "probes", "repair", "scikit", "words")
 _HOMES = {
     "Card": "documents",
     "Datasheet": "documents",

@@ -1,18 +1,22 @@
 """The scikit-learn face of a model."""
 
+import warnings
 from dataclasses import asdict, fields, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.compute import on_device
 from evenhand.data.corpus import Corpus, make_corpus
-from evenhand.data.inputs import texts_or_features
-from evenhand.data.levels import Codes, attribute_columns
+from evenhand.data.inputs import labels_and_groups, texts_or_features
+from evenhand.data.levels import MAX_CLASSES, Codes, attribute_columns, to_levels
 from evenhand.data.rows import Features, Matrix
 from evenhand.data.splits import DEV, TRAIN
 from evenhand.data.table import as_column
@@ -20,7 +24,7 @@ from evenhand.encoders.choice import EncoderChoice
 from evenhand.errors import InputError, TrialError
 from evenhand.files import PathLike, check_output
 from evenhand.messages import Notes, listing, no_progress
-from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe
+from evenhand.methods.recipe import BUILT_IN, MethodSpec, Recipe, apply_settings
 from evenhand.model.store import load_model, save_model
 from evenhand.model.trained import Model
 from evenhand.options import MAX_SEED, checked_seed
@@ -31,7 +35,8 @@ from evenhand.training.schedule import Schedule, schedule_of
 class FairClassifier(ClassifierMixin, BaseEstimator):
     """A text classifier trained with a debiasing method, at the settings given.
 
-    To search the settings and compare methods, use `evenhand.compare`.
+    To search the settings and compare methods, use `evenhand.compare`. Under scikit-learn's
+    metadata routing it asks for `sensitive_features` itself.
 
     Args:
         method: A name such as "con-dp" or "balanced+adv", an object from `evenhand.methods`,
@@ -51,6 +56,12 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         device: "auto", "cpu", "cuda" or "mps".
         random_state: Seeds the weights, the batches and the held-out share.
     """
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
+    __metadata_request__transform: ClassVar = {"sensitive_features": True}
+    __metadata_request__score: ClassVar = {"sensitive_features": True}
 
     def __init__(
         self,
@@ -84,6 +95,14 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         self.partial_groups = partial_groups
         self.device = device
         self.random_state = random_state
+
+    def set_params(self, **params: Any) -> Self:
+        """Also sets the method's settings: `method__strength`, or `method__adv__strength`."""
+        nested = {key: params.pop(key) for key in list(params) if key.startswith("method__")}
+        super().set_params(**params)
+        for key, value in nested.items():
+            self.method = _with_setting(self.method, key.removeprefix("method__"), value)
+        return self
 
     def fit(
         self,
@@ -149,14 +168,45 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         inputs = self._inputs(X, sensitive_features)
         return self._model.represent(*inputs)
 
+    def fit_transform(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        validation: tuple[Any, Any, Any] | None = None,
+    ) -> Features:
+        """`fit`, and then `transform` of the same rows."""
+        self.fit(X, y, sensitive_features=sensitive_features, validation=validation)
+        return self.transform(X, sensitive_features=sensitive_features)
+
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+    ) -> float:
+        """Accuracy alone. To choose by fairness too, see `evenhand.scikit.scorer`."""
+        predictions = self.predict(X, sensitive_features=sensitive_features)
+        return accuracy_score(y, predictions, sample_weight=sample_weight)
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a folder that `evenhand.load` and `evenhand predict` read."""
         check_is_fitted(self)
         save_model(self._model, check_output(path, folder=True, overwrite=overwrite))
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float32"])
+        return tags
+
     def _holding(self, model: Model) -> Self:
         self._model = model
         self.classes_ = np.array(model.classes)
+        for name in ("n_features_in_", "feature_names_in_"):  # of an earlier fit
+            vars(self).pop(name, None)
+        if model.encoder is None:
+            self.n_features_in_ = model.network.n_features
+        if model.feature_names:
+            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
         return self
 
     def _inputs(self, X: Any, sensitive_features: Any) -> tuple[Matrix, Codes | None, str]:
@@ -166,6 +216,14 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"The model was trained on the columns {listing(known)}, in that order, and X has "
                 f"{listing(names)}."
+            )
+        if inputs.ndim == 2 and getattr(self, "n_features_in_", None) not in (
+            None,
+            inputs.shape[1],
+        ):
+            raise InputError(
+                f"X has {inputs.shape[1]} features, but FairClassifier is expecting "
+                f"{self.n_features_in_} features as input."
             )
         columns = None if sensitive_features is None else attribute_columns(sensitive_features)
         groups = self._model.group_codes(columns, len(inputs))
@@ -200,6 +258,16 @@ def as_classifier(model: Model) -> FairClassifier:
         random_state=model.training["seed"],
         **{field.name: model.training[field.name] for field in fields(Schedule)},
     )._holding(model)
+
+
+def _with_setting(method: MethodSpec, key: str, value: Any) -> MethodSpec:
+    recipe, key = Recipe.of(method), key.replace("__", ".")
+    owned = [name for name in recipe.settings if name.partition(".")[2] == key]
+    if len(owned) > 1:
+        choices = (f"method__{name.replace('.', '__')}" for name in owned)
+        raise InputError(f"Several parts of {recipe.name} have a {key}. Set {listing(choices)}.")
+    (recipe,) = apply_settings([recipe], {owned[0] if owned else key: value})
+    return recipe.parts[0] if len(recipe.parts) == 1 else recipe.parts
 
 
 def _feature_names(X: Any) -> list[str] | None:
@@ -237,16 +305,14 @@ def _corpus(
 
 
 def _aligned(X: Any, y: Any, sensitive_features: Any) -> tuple[Any, pa.Array, dict[str, pa.Array]]:
-    if sensitive_features is None:
-        raise InputError("fit needs the group of each row: pass sensitive_features=.")
-    inputs, labels = texts_or_features(X), as_column(y, name="y")
-    groups = attribute_columns(sensitive_features)
-    sizes = len(inputs), len(labels), len(next(iter(groups.values())))
-    if len(set(sizes)) > 1 or not sizes[0]:
-        raise InputError(
-            "X, y and sensitive_features must have the same rows, but have "
-            "{:,}, {:,} and {:,}.".format(*sizes)
-        )
+    inputs = texts_or_features(X)
+    labels, groups = labels_and_groups(y, sensitive_features, len(inputs), "fit")
+    if getattr(y, "ndim", 1) == 2:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+    if pa.types.is_floating(labels.type):  # a few values such as 0.5 are classes; many are not
+        hint = "A continuous target needs a regressor."
+        to_levels(labels, name="y", limit=MAX_CLASSES, notes=Notes(quiet=True), few=True, hint=hint)
     return inputs, labels, groups
 
 

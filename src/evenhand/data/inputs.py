@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evenhand.data.levels import attribute_columns
 from evenhand.data.rows import Matrix, Rows, chunks
 from evenhand.data.table import as_column
 from evenhand.errors import InputError
@@ -82,18 +83,55 @@ def texts_or_features(inputs: Any) -> Texts | Matrix:
     """The `X` of an estimator: one column holds texts, and a matrix holds features."""
     if isinstance(inputs, str):
         raise InputError("X must hold one text per row. Put a single text in a list.")
+    inputs = _sized(inputs)
     if isinstance(inputs, list | tuple):
         is_matrix = bool(inputs) and np.ndim(inputs[0]) > 0
     else:
         is_matrix = len(getattr(inputs, "shape", ())) > 1
     if is_matrix and not _is_column_of_texts(inputs):
+        _refuse_as_scikit_learn_does(inputs)
         return to_features(inputs, name="X")
     column = as_column(np.asarray(inputs) if is_matrix else inputs, name="X")
     if pa.types.is_nested(column.type):  # a vector in each cell
         return to_features(column.to_pylist(), name="X")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        raise InputError("X is one list of numbers. Features need one row per example.")
+        raise InputError("X is one list of numbers. Reshape your data to one row per example.")
     return to_texts(column)
+
+
+def labels_and_groups(
+    y: Any, sensitive_features: Any, rows: int, who: str
+) -> tuple[pa.Array, dict[str, pa.Array]]:
+    """The columns that go with the `rows` rows of an estimator's `X`."""
+    if y is None:
+        raise InputError(f"{who} requires y to be passed, but the target y is None.")
+    if sensitive_features is None:
+        raise InputError(
+            f"{who} needs the group of each row: pass sensitive_features=. In a pipeline or a "
+            "search, first call sklearn.set_config(enable_metadata_routing=True)."
+        )
+    labels, groups = as_column(_sized(y), name="y"), attribute_columns(sensitive_features)
+    sizes = rows, len(labels), len(next(iter(groups.values())))
+    if len(set(sizes)) > 1 or not rows:
+        raise InputError(
+            "X, y and sensitive_features must have the same rows, but have "
+            "{:,}, {:,} and {:,}.".format(*sizes)
+        )
+    return labels, groups
+
+
+def _sized(values: Any) -> Any:
+    """An object that offers nothing but `__array__` becomes that array."""
+    bare = hasattr(values, "__array__") and not hasattr(values, "__len__")
+    return np.asarray(values) if bare else values
+
+
+def _refuse_as_scikit_learn_does(matrix: Any) -> None:
+    """In its words, which its estimator checks look for."""
+    if (shape := getattr(matrix, "shape", ()))[1:] == (0,):
+        raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    if getattr(getattr(matrix, "dtype", None), "kind", None) == "c":
+        raise InputError("Complex data not supported: X must hold real numbers.")
 
 
 def _is_column_of_texts(matrix: Any) -> bool:
