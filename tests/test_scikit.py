@@ -93,6 +93,17 @@ def test_what_a_model_knows_of_its_columns_is_saved_and_goes_with_a_refit():
 
 
 @pytest.mark.usefixtures("routing")
+@pytest.mark.parametrize("method", ["gate", "scrub"])
+def test_a_pipeline_can_pass_frames_from_step_to_step(method):
+    pipeline = make_pipeline(LinearEraser(), FairClassifier(method, max_epochs=1))
+    expected = pipeline.fit_transform(X, Y, sensitive_features=GROUPS)
+    pipeline.set_output(transform="pandas").fit(X, Y, sensitive_features=GROUPS)
+    found = pipeline.transform(X, sensitive_features=GROUPS)
+    assert found.columns[0] == "fairclassifier0"
+    assert found.to_numpy() == near(expected)
+
+
+@pytest.mark.usefixtures("routing")
 @pytest.mark.parametrize(
     "steps", [[StandardScaler(), FairClassifier()], [LinearEraser(), LogisticRegression()]]
 )

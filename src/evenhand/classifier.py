@@ -7,10 +7,15 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags, TransformerTags
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.compute import on_device
@@ -32,7 +37,9 @@ from evenhand.training.preparing import prepare
 from evenhand.training.schedule import Schedule, schedule_of
 
 
-class FairClassifier(ClassifierMixin, BaseEstimator):
+class FairClassifier(
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
+):
     """A text classifier trained with a debiasing method, at the settings given.
 
     To search the settings and compare methods, use `evenhand.compare`. Under scikit-learn's
@@ -195,14 +202,15 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.string = True
-        tags.transformer_tags = TransformerTags(preserves_dtype=["float32"])
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
     def _holding(self, model: Model) -> Self:
         self._model = model
         self.classes_ = np.array(model.classes)
+        self._n_features_out = model.network.head.in_features
         for name in ("n_features_in_", "feature_names_in_"):  # of an earlier fit
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if model.encoder is None:
             self.n_features_in_ = model.network.n_features
         if model.feature_names:
