@@ -16,7 +16,7 @@ from evenhand.cli import app
 from evenhand.data.synthetic import synthetic_profiles
 
 PINS = Path(__file__).with_name("surface.txt")
-MODULES = ("losses", "methods", "probes", "repair", "words")
+MODULES = ("losses", "methods", "probes", "repair", "scikit", "words")
 
 
 def check(section, found):
@@ -50,7 +50,7 @@ def test_python_names_and_arguments():
             if module is evenhand.methods:  # of a method, only its settings
                 found[path] = own.setting_types() if issubclass(own, module.Method) else []
                 continue
-            members = {n: m for base in ours[::-1] for n, m in vars(base).items() if n[0] != "_"}
+            members = {n: m for base in ours[::-1] for n, m in vars(base).items() if n[0] != "_" and not n.endswith("_request")}
             found[path] = members
             found |= {
                 f"{path}.{n}()": arguments(m) for n, m in members.items() if inspect.isfunction(m)

@@ -65,12 +65,6 @@ def test_a_skew_too_slight_to_show_names_no_ties():
     assert "a skew of 0.00 from 0.00, keeping 160 of 160. Dev" in notes[0]
 
 
-def test_skews_can_be_compared_at_one_size():
-    corpus = corpus_of(np.full((2, 2), 100))
-    samples = [resample(corpus, skew, Notes(), most_rows=200) for skew in (0, 0.4, 1)]
-    assert [sample.row_counts()["train"] for sample in samples] == [200] * 3
-
-
 @pytest.mark.parametrize(
     ("sizes", "skew", "cause"),
     [

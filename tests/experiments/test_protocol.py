@@ -11,6 +11,8 @@ from sklearn.metrics import recall_score
 
 import evenhand
 from evenhand import methods
+from evenhand.experiments.summary import _note_neglected
+from evenhand.messages import Notes
 from evenhand.methods.base import Axis
 from evenhand.projection import Eraser
 from evenhand.training import trials
@@ -253,3 +255,22 @@ def test_offsets_fall_back_to_a_strength_that_does_not_collapse():
     )
     assert results(full)["offsets"]["dev"]["dto"] < results(chosen)["offsets"]["dev"]["dto"]
     assert [results(own)["offsets"]["status"] for own in (full, chosen)] == ["collapsed", "ok"]
+
+
+def test_a_model_that_all_but_drops_a_class_is_said_to():
+    def rates(*values):
+        return [{"class": c, "value": v, "n": 50} for c, v in zip("aabb", values, strict=True)]
+
+    notes = Notes()
+    _note_neglected(rates(0.3, 0.2, 0.02, 0.04), rates(0.9, 0.7, 0.6, 0.2), "mine", notes)
+    (note,) = notes
+    assert "3.0% of the test rows of 'b', where ce finds 40.0%" in note
+
+
+def test_an_exhaustive_search_chooses_by_the_mean_over_seeds():
+    summary = compare(methods="fairbatch", exhaustive=True, max_epochs=2).to_dict()
+    tried = [trial for trial in summary["trials"] if trial["method"] == "fairbatch"]
+    figures = np.reshape([(1 - t["dev"]["accuracy"], t["dev"]["gap"]) for t in tried], (6, 2, 2))
+    best = tried[2 * np.linalg.norm(figures.mean(axis=1), axis=1).argmin()]
+    assert [trial["seed"] for trial in tried] == [0, 1] * 6
+    assert summary["results"][0]["settings"] == best["settings"]

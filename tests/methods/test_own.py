@@ -34,7 +34,7 @@ class Undeclared(Method):
     grid = {"strength": Axis((1.0,), 1.0)}
 """
 COMPARE = "compare t.csv --features f.npy --label label --group group --split split"
-COMPARE += " --max-epochs 4 --batch-size 64"
+COMPARE += " --max-epochs 2 --batch-size 16"
 
 
 @pytest.fixture(autouse=True)

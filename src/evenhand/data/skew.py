@@ -26,13 +26,12 @@ def cramers_v(counts: NDArray[np.number]) -> float:
     return min(1.0, math.sqrt(((joint - apart) ** 2 / apart).sum() / (min(joint.shape) - 1)))
 
 
-def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None = None) -> Corpus:
+def resample(corpus: Corpus, skew: float, notes: Notes) -> Corpus:
     """Leave out training rows until Cramér's V of label and group is `abs(skew)`.
 
     A positive skew ties each class to the groups that it leans to already, and a negative one to
     those that it leans away from. The classes keep their shares, no row is repeated, and dev and
-    test stay as they are, as do rows without a group. `most_rows` lets several skews be compared
-    at one size.
+    test stay as they are, as do rows without a group.
     """
     if not (isinstance(skew, Real) and -1 <= skew <= 1):
         raise InputError(f"skew is {skew!r}; it must be a correlation, from -1 to 1.")
@@ -48,10 +47,7 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
     shares = np.zeros(sizes.shape)
     shares[present] = _shares(sizes[present], float(skew))
     supply = np.divide(sizes, shares, out=np.full(sizes.shape, np.inf), where=shares > 0)
-    total = supply.min()
-    if most_rows is not None:
-        total = min(total, whole_number(most_rows, "most_rows"))
-    kept = np.rint(total * shares).astype(np.int64)
+    kept = np.rint(supply.min() * shares).astype(np.int64)
 
     reached = cramers_v(kept)
     if not (kept.any(axis=0).all() and kept[present].any(axis=1).all()) or (
@@ -62,8 +58,6 @@ def resample(corpus: Corpus, skew: float, notes: Notes, *, most_rows: int | None
             f"the class {quoted(corpus.classes[label])} has "
             f"{count(sizes[label, group], 'training row')} of the group "
             f"{quoted(group_name(corpus.group_values[group]))}"
-            if total == supply.min()
-            else f"only {count(int(total), 'row')} may be kept"
         )
         raise InputError(
             f"There are too few rows for a skew of {skew:g}: {cause}. Choose a skew nearer to the "

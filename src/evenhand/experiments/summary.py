@@ -14,7 +14,7 @@ from evenhand.experiments.noise import verdict
 from evenhand.experiments.outcomes import Tuned
 from evenhand.experiments.protocol import Experiment
 from evenhand.experiments.scoring import Scored
-from evenhand.messages import Notes, listing
+from evenhand.messages import Notes, listing, percent, quoted
 from evenhand.metrics.gaps import distance_to_optimum
 from evenhand.metrics.rates import defined, wilson
 from evenhand.model.trained import Model
@@ -22,6 +22,7 @@ from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
 MEASURES = ("accuracy", "fairness", "gap", "dto", "leakage", "leakage_within_class")
+_NEGLECT_ROWS = 20  # that plain training must find, for the loss of them to be more than noise
 _AVERAGED = ("gap_noise_floor", "leakage_within_class_low", "leakage_within_class_high")
 
 
@@ -36,6 +37,9 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         result["hides_group"] = _only_hides(result, plain, floors)
     if left_out := _classes_left_out(run):
         notes.add(f"The gap leaves out {listing(left_out)}, without test rows of two groups.")
+    baseline = _evaluation(run, run.method("ce"))
+    if model and model.evaluation and baseline:
+        _note_neglected(model.evaluation["rates"], baseline["rates"], model.method, notes)
     against_runner_up = _verdict(run, first, second)
     eligible = {method.recipe.name for method in run.eligible}
     return {
@@ -50,7 +54,7 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         "results": [*results, _constant_result(run)],
         "floors": floors,
         "model": model and {"seed": model.training["seed"], **(model.evaluation or {})},
-        "baseline": _evaluation(run, run.method("ce")),
+        "baseline": baseline,
         "classes_left_out": left_out,
         "leakage_left_out": note_cells(corpus, notes),
         "data": {
@@ -67,6 +71,21 @@ def summarise(run: Experiment, model: Model | None, notes: Notes) -> dict[str, A
         "device": search.problem.device,
         "trials": _trials(run),
     }
+
+
+def _note_neglected(
+    rates: Sequence[dict[str, Any]], plain: Sequence[dict[str, Any]], method: str, notes: Notes
+) -> None:
+    """A class that is almost never found has almost no gap, so neglect can pass for fairness."""
+    for name in dict.fromkeys(rate["class"] for rate in rates):
+        own, usual = ([r for r in both if r["class"] == name and r["n"]] for both in (rates, plain))
+        rows, found, before = sum(r["n"] for r in own), *(sum(r["value"] * r["n"] for r in both) for both in (own, usual))
+        if before >= _NEGLECT_ROWS and found < before / 4:
+            notes.add(
+                f"The saved {method} model finds {percent(found / rows)} of the test rows of "
+                f"{quoted(name)}, where ce finds {percent(before / rows)}. Its small gap comes "
+                "partly from neglecting that class."
+            )
 
 
 def best_model(run: Experiment, method: Tuned) -> Model:

@@ -72,8 +72,11 @@ def tally(keys: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def sums_by(values: Tensor, index: Tensor, size: int) -> Tensor:
-    sums = values.new_zeros(size, *values.shape[1:])
-    return sums.index_add(0, send(index, values.device), values)
+    if values.is_cpu:
+        return values.new_zeros(size, *values.shape[1:]).index_add(0, index, values)
+    # On a GPU, index_add sums in any order, and so a run would not repeat.
+    members = send(index, values.device) == torch.arange(size, device=values.device)[:, None]
+    return members.to(values.dtype) @ values
 
 
 def by_class(hidden: Tensor, labels: Tensor, groups: Tensor) -> list[tuple[Tensor, Tensor]]:
