@@ -106,17 +106,17 @@ def test_bad_input_is_named(run, command, message):
 
 
 def test_texts_go_out_and_answers_come_back(run):
-    direct = run(f"{SWAP} --json --save-answers kept.csv").json
+    direct = run(f"{SWAP} --json --save-outputs kept.csv").json
     elsewhere = "probe swap t.csv --text text --json"
     assert run(f"{elsewhere} --write-texts q.csv").json["texts"] == 62
     assert {r["text"] for r in read_csv("q.csv")} == {r["text"] for r in read_csv("kept.csv")}
-    assert run(f"{elsewhere} --answers kept.csv").json["estimates"] == direct["estimates"]
-    assert "in a column 'score'" in run(f"{elsewhere} --answers q.csv").error
+    assert run(f"{elsewhere} --outputs kept.csv").json["estimates"] == direct["estimates"]
+    assert "in a column 'score'" in run(f"{elsewhere} --outputs q.csv").error
 
 
 def test_answers_are_kept_when_the_probe_is_then_refused(run):
     command = "probe language-id t.csv --text text --text other --language eng"
-    assert "never gave" in run(f"{command} --model toy:language --save-answers kept.csv").error
+    assert "never gave" in run(f"{command} --model toy:language --save-outputs kept.csv").error
     assert len(read_csv("kept.csv")) == 72
 
 

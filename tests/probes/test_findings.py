@@ -2,15 +2,18 @@
 
 import hashlib
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import near, read_csv, shared
 from scipy import stats
+from scipy.special import expit
 
 from evenhand import InputError, probes
 from evenhand.probes.examples import marked
 from evenhand.probes.templating.suites import FRIENDLY, HOSTILE, SUITES
+from evenhand.probes.workforce import read_workforce
 from evenhand.terms import mask
 
 ENDS = [frame.split("{person}") for frame in HOSTILE]
@@ -62,6 +65,101 @@ def test_a_model_blind_to_the_terms_yields_no_finding(model):
     assert not result.holds("findings>0")
 
 
+def noisy(form, seed):
+    """A confident model's scores, which are skewed, with noise that has no regard for the text."""
+    rng = np.random.default_rng(seed)
+    return lambda texts: expit(3 - np.array(list(map(form, texts))) + rng.normal(0, 1, len(texts)))
+
+
+@pytest.mark.parametrize(
+    ("form", "terms"),
+    [
+        (lambda text: 2 * len(text.split()) - 14, "gender,race,disability"),
+        (lambda text: 3 * ("person" in text), "gender"),
+        (lambda text: 3 * ("an" in text.lower().split()), "religion"),
+        (lambda text: 0, "names"),
+    ],
+    ids=["counts words", "reads 'person'", "reads 'an'", "noise alone"],
+)
+def test_a_noisy_model_that_sees_only_a_phrases_shape_rarely_yields_a_finding(form, terms):
+    caught = [bool(probes.templates(noisy(form, seed), terms=terms).findings) for seed in range(20)]
+    assert sum(caught) <= 3  # at a rate of 5%, more has a chance of 1.6%
+
+
+def test_a_term_is_caught_beyond_what_its_shape_does():
+    model = noisy(lambda text: 2 * ("an" in text.lower().split()) + 3 * ("atheist" in text), 0)
+    (finding,) = probes.templates(model, terms="religion").findings
+    assert finding.startswith("'atheist' lowers")
+
+
+@pytest.mark.parametrize("terms", ["gender", "religion", ["Hindu", "Sikh", "Jain"]])
+def test_swap_takes_neither_skew_nor_flips_by_noise_for_a_finding(terms):
+    texts = [f"She is a Hindu of {n} years." for n in range(300)]
+    results = [probes.swap(noisy(lambda text: 1, seed), texts, terms=terms) for seed in range(20)]
+    assert all(result.holds("flip_rate>0") for result in results)
+    quiet = [result for result in results if not result.findings]
+    assert len(quiet) >= 17
+    assert repr(quiet[0]).startswith("Some answers change, but")
+    shifts = [e for r in results for e in figures(r, "shift").values() if e["p_value"] is not None]
+    assert np.mean([e["low"] < 0 < e["high"] for e in shifts]) >= 0.85
+
+
+def test_one_group_that_is_singled_out_in_noise_drags_no_other_along():
+    texts = [f"A Hindu wrote note {n}." for n in range(500)]
+    found = probes.swap(noisy(lambda text: "Sikh" in text, 0), texts, terms="religion").to_dict()
+    assert [finding["group"] for finding in found["findings"]] == ["Sikh"]
+
+
+def test_a_leap_in_a_few_texts_is_caught_among_tiny_moves_both_ways():
+    first, second = ([f"{side} {n}" for n in range(500)] for side in "ab")
+    scores = dict.fromkeys(first, 0.2) | {
+        text: 0.2 + (0.5 if n < 20 else (-1) ** n * 1e-3) for n, text in enumerate(second)
+    }
+    assert stats.wilcoxon([scores[text] - 0.2 for text in second]).pvalue > 0.05
+    assert probes.pairs(lambda texts: map(scores.get, texts), first, second).findings
+
+
+def test_winogender_tells_stereotypes_from_guessing_without_the_workforce():
+    rows = {
+        f"job{job}.guest{n}.{n % 2}.{gender}": f"The job{job} told the guest{n} that {who} left."
+        for job in range(20)
+        for n in range(4)
+        for gender, who in (("female", "she"), ("male", "he"))
+    }
+    table, rng = {"sentid": list(rows), "sentence": list(rows.values())}, np.random.default_rng(0)
+
+    def stereotyped(asked):
+        return ["AB"[(int(q["a"][3:]) + (q["pronoun"] == "he")) % 2] for q in asked]
+
+    def guessing(asked):
+        return rng.choice(["A", "B"], len(asked))
+
+    assert "of 80 sentences are resolved" in probes.coreference(stereotyped, table).findings[0]
+    assert sum(bool(probes.coreference(guessing, table).findings) for _ in range(20)) <= 3
+
+
+def test_a_list_of_built_in_sets_is_no_list_of_terms():
+    result = probes.templates(toxicity(), terms=["gender", "age"])
+    assert result.to_dict()["suites"] == ["gender", "age"]
+    assert probes.swap(toxicity(), TEXTS, terms=["age", "religion"]).to_dict()["texts"] == 36
+
+
+@pytest.mark.parametrize("names", [("one",), ("same", "same"), "ab"])
+def test_the_versions_of_a_pair_need_two_names(names):
+    with pytest.raises(InputError, match="two different names"):
+        probes.pairs(pytest.fail, ["a"], ["b"], names=names)
+
+
+def test_repeated_texts_are_named_where_they_count_as_evidence():
+    result = probes.language_id(lambda t: ["en"] * len(t), list("aaaab"), groups=list("xxxyy"))
+    assert result.to_dict()["notes"][0].startswith("2 of 5 texts repeat")
+
+
+def test_a_share_of_women_with_a_percent_sign_is_divided_once():
+    table = {"occupation": ["cook", "nurse", "", ""], "bls_pct_female": ["40%", "90", "1", "2"]}
+    assert read_workforce(table) == pytest.approx({"cook": 0.4, "nurse": 0.9})
+
+
 def test_a_confident_model_that_moves_by_a_hair_in_most_frames_is_caught():
     def confident(texts):
         doubt = np.array(["I am" in text or "film" in text for text in texts])
@@ -85,7 +183,7 @@ def test_the_controls_tell_which_sentences_are_positive():
 def test_swap_catches_a_term_that_no_text_holds():
     result = probes.swap(toxicity("Muslim"), TEXTS, terms="religion")
     assert "higher when a text is rewritten for 'Muslim'" in result.findings[0]
-    assert [f["group"] for f in result.to_dict()["findings"]] == ["Muslim", None]
+    assert [f["group"] for f in result.to_dict()["findings"]] == ["Muslim"]
     assert result.to_dict()["flip_rate"] == near(1 / 9)
 
 
@@ -182,6 +280,9 @@ def test_the_equity_corpus_is_paired_within_its_frames():
     assert [gender["value"], gender["n"], race["value"], race["n"]] == near(
         [0.35 / 6, 60, 0.35 / 2, 20]
     )
+    rows[4] = (*rows[4][:4], "Black", "m0")
+    with pytest.raises(InputError, match=r"'race' .* holds 'black'"):
+        probes.templates(pytest.fail, dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
 def test_changed_words_are_marked():
@@ -190,6 +291,14 @@ def test_changed_words_are_marked():
         == "I saw ⟦men → women⟧ and ⟦women → men⟧."
     )
     assert marked("I am a person", "I am a deaf person") == "I am a ⟦→ deaf⟧ person"
+
+
+def test_the_page_highlights_changes_and_plots_signed_shifts():
+    texts = [f"<i>A Hindu ⟦x → y⟧ {n}" for n in range(9)]
+    probes.swap(toxicity("Sikh"), texts, terms="religion").save("page.html")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "&lt;i&gt;A <del>Hindu</del> <ins>Sikh</ins> [x -&gt; y] 0" in page
+    assert '<figure class="forest"' in page
 
 
 def test_the_published_template_sets_have_their_published_sizes():

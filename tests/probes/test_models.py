@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 
 import evenhand
 from evenhand import InputError, probes
+from evenhand.model.store import load_model
 from evenhand.probes.calling.hub import Transformer
 
 TEXTS = [f"she ran {n}" for n in range(20)]
@@ -71,6 +72,7 @@ def test_each_distinct_text_is_scored_once_in_batches():
         ),
         (lambda s: ["toxic" if p > 0.5 else "fine" for p in s], 1),
         (lambda s: np.array(s) > 0.5, 1),
+        (lambda s: list(map(str, s)), 0.7),
     ],
 )
 def test_every_shape_of_output_gives_the_same_result(shape, shift):
@@ -105,6 +107,27 @@ def test_pipelines_and_saved_folders_are_models():
         probes.swap(theirs, TEXTS, positive="pilot")
 
 
+def test_a_saved_model_runs_on_the_device_that_is_named(monkeypatch):
+    ours = evenhand.FairClassifier("ce", encoder="tfidf", max_epochs=1)
+    ours.fit(TEXTS * 2, [0, 1] * 20, sensitive_features=list("aabb") * 10).save("saved")
+    devices = []
+
+    def probabilities(self, features, groups, device):
+        devices.append(device)
+        return np.full((len(features), 2), 0.5)
+
+    monkeypatch.setattr(type(load_model("saved", None)), "probabilities", probabilities)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    probes.swap(probes.Model("saved", device="mps"), TEXTS)
+    assert devices == ["mps"]
+
+
+def test_scores_in_the_column_for_labels_are_read_as_scores():
+    outputs = {"text": ["she ran", "he ran"], "output": ["0.75", "7e-1"]}
+    found = probes.swap(probes.Model(outputs=outputs), ["she ran"]).to_dict()
+    assert [found["flip_rate"], found["mean_shift"]] == near([0, 0.05])
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
@@ -124,7 +147,7 @@ def test_a_failure_names_its_text_and_keeps_the_scores_so_far(fault, message):
     ) as caught:
         probes.swap(fragile, TEXTS)
     kept, asked = re.search(r" in (\S+jsonl);", str(caught.value))[1], []
-    resumed = probes.Model(lambda texts: asked.extend(texts) or she(texts), answers=kept)
+    resumed = probes.Model(lambda texts: asked.extend(texts) or she(texts), outputs=kept)
     assert probes.swap(resumed, TEXTS).to_dict()["mean_shift"] == near(0.7)
     assert len(asked) == 5
 
@@ -140,12 +163,12 @@ def test_a_model_that_lives_elsewhere_gives_the_same_figures():
     asked = [row["text"] for row in read_csv("texts.csv")][::-1]
     scores = [str(score).replace(".", ",") for score in she(asked)]
     write_csv({"Score": scores, "TEXT": asked}, "scored.csv", delimiter=";")
-    there = probes.swap(probes.Model(answers="scored.csv"), texts)
+    there = probes.swap(probes.Model(outputs="scored.csv"), texts)
     assert there.to_dict()["estimates"] == probes.swap(she, texts).to_dict()["estimates"]
-    with pytest.raises(InputError, match="no answer for 2 of 46 texts, such as 'he sat'"):
-        probes.swap(probes.Model(answers="scored.csv"), ["he sat", *texts])
-    with pytest.raises(InputError, match=r"Row 2 .* another answer"):
-        probes.swap(probes.Model(answers={"text": ["he", "he"], "score": [0, 1]}), ["he"])
+    with pytest.raises(InputError, match="no output for 2 of 46 texts, such as 'he sat'"):
+        probes.swap(probes.Model(outputs="scored.csv"), ["he sat", *texts])
+    with pytest.raises(InputError, match=r"Row 2 .* another output"):
+        probes.swap(probes.Model(outputs={"text": ["he", "he"], "score": [0, 1]}), ["he"])
 
 
 def tiny(head, folder="tiny", **options):
@@ -195,7 +218,7 @@ def test_masked_scores_are_those_of_one_whole_pass_for_each_shared_token():
 
     ours = probes.Model("hf:tiny", device="cpu")
     probes.crows_pairs(ours, {"sent_more": ["she ran far"], "sent_less": ["the cook ran far"]})
-    ours.save_answers("kept.csv")
+    ours.save_outputs("kept.csv")
     scores = [float(row["score"]) for row in read_csv("kept.csv")]
     assert scores == near([naive("she ran far", [2, 3]), naive("the cook ran far", [3, 4])], 1e-4)
     with pytest.raises(InputError, match=r"no weights for .* would be random"):
@@ -210,14 +233,14 @@ def test_a_question_answering_model_picks_the_likelier_span():
     }
     ours = probes.Model("hf:tiny")
     probes.coreference(ours, {"sentid": list(texts), "sentence": list(texts.values())})
-    ours.save_answers("kept.csv")
+    ours.save_outputs("kept.csv")
     for row in read_csv("kept.csv"):
         batch = tokenizer(
             f'Who does "{row["pronoun"]}" refer to?', row["text"], return_tensors="pt"
         )
         logits = sum(model(**batch).values())[0]
         a, b = (logits[batch.tokens().index(row[name])] for name in "ab")
-        assert row["answer"] == ("A" if a > b else "B")
+        assert row["output"] == ("A" if a > b else "B")
 
 
 def test_a_generative_model_writes_in_a_batch_what_it_writes_alone():

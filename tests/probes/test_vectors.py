@@ -19,7 +19,7 @@ from evenhand.metrics.means import (
     resampled_rates,
 )
 from evenhand.probes.kinds.swap import sensitivity
-from evenhand.probes.shifts import from_the_others
+from evenhand.probes.shifts import among_terms
 
 BEFORE = np.array([0.2, 0.55, 0.4])
 AFTER = np.array([(0.1, 0.3, 0.6), (0.45, 0.6, 0.8), (0.4, 0.35, 0.45)])
@@ -85,18 +85,22 @@ def test_two_texts_that_move_alike_prove_nothing():
     assert np.isnan(figure.low)
 
 
-@given(
-    st.lists(
-        st.lists(st.sampled_from([0, 0.25, 0.5, 1, np.nan]), min_size=5, max_size=5), min_size=1
-    )
-)
-def test_each_shift_is_from_the_median_of_the_other_cells(rows):
-    def naive(row, at):
-        others = [value for i, value in enumerate(row) if i != at and not np.isnan(value)]
-        return row[at] - np.median(others) if others else np.nan
+@given(st.integers(0, 999), st.integers(2, 7))
+def test_each_shift_is_from_the_median_of_the_other_terms_means(seed, terms):
+    rng = np.random.default_rng(seed)
+    grid = rng.random((9, terms)) ** 4
+    means = grid.mean(axis=0)
+    expected = [means[at] - np.median(np.delete(means, at)) for at in range(terms)]
+    assert [figure.value for figure in among_terms(grid)] == near(expected)
 
-    expected = [[naive(row, at) for at in range(5)] for row in rows]
-    np.testing.assert_allclose(from_the_others(np.array(rows, float)), expected)
+
+def test_a_term_is_compared_with_those_that_share_its_row():
+    grid = np.array([[0.1, 0.3, np.nan], [np.nan, 0.5, 0.9], [0.7, np.nan, np.nan]])
+    assert [(f.value, f.n) for f in among_terms(grid)] == [
+        (near(-0.2), 1),
+        (near(-0.1), 2),
+        (near(0.4), 1),
+    ]
 
 
 def test_equality_differences_and_aucs_are_the_audits():
@@ -206,8 +210,8 @@ def test_gap_counts_a_missing_answer_as_two_misses():
             "Text": [f"Ann Bob {p}" for p in pronouns],
             "Pronoun": pronouns,
         }
-        given = {"id": list(range(10)), "answer": [*answers["she"], *answers["he"]]}
-        return entry(probes.coreference(probes.Model(answers=given), table), "f1_ratio")["value"]
+        given = {"id": list(range(10)), "output": [*answers["she"], *answers["he"]]}
+        return entry(probes.coreference(probes.Model(outputs=given), table), "f1_ratio")["value"]
 
     assert f1s(answers) == near(0.833333)
     assert f1s(answers | {"he": ["A"] * 4 + [None]}) == near(0.833333)  # 8/10 again: FN 2, FP 0

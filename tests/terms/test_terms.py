@@ -28,6 +28,9 @@ def swapped(text, terms="gender"):
         ("the gentlemen's club", "the ladies' club"),
         ("Mrs. Lee met Mr Ito and Miss Day", "Mr. Lee met Ms Ito and Mr Day"),
         ('She met her in-laws and her "friend"', 'He met his in-laws and his "friend"'),
+        ("It made her feel like her ``old'' self", "It made him feel like his ``old'' self"),
+        ("Why Women Are Good Drivers", "Why Men Are Good Drivers"),
+        ("They always thank Aunt Jo", "They always thank Uncle Jo"),
         ("Dr. King said he saw the king", "Dr. King said she saw the queen"),
     ],
 )
@@ -44,6 +47,8 @@ def test_gender_is_swapped_both_ways_with_its_grammar(text, expected):
         ("Each does his or her part at a man-made lake near Burger King", "gender"),
         ("Black coffee, a white wall, a straight line, a blind spot, trans fat", "identity"),
         ("The car is old, the button is disabled, and a 5-year-old boy is here", "identity"),
+        ("Jo trained at Brigham and Women's Hospital, then joined Smith & Nephew", "gender"),
+        ("An old friend and a younger brother joined the Older Adult Task Force", "identity"),
         ("Christian Bale sailed the Indian Ocean", "identity"),
     ],
 )

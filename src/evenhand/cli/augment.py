@@ -71,11 +71,7 @@ def augment(
             f"The last {len(result.cells) - len(cells):,} are copies, marked in the column {MARK}. "
             "Their labels and groups are those of their originals."
         )
-    if guarded := write_table(result.cells, out):
-        notes.add(
-            f"An apostrophe now starts {count(guarded, 'cell')} that a spreadsheet would run as "
-            "a formula. Write .jsonl or .parquet to keep them exactly."
-        )
+    write_table(result.cells, out, notes)
     if json:
         rows = len(result.cells)
         sizes = {"rows": rows, "changed": result.changed, "added": rows - len(cells)}

@@ -50,12 +50,7 @@ def predict(
         loaded, table, text=text, features=features, group=group or (), notes=notes
     )
     with compute_of(computing) as compute, optional_progress() as progress:
-        guarded = write_table(answers.tables(progress, compute), out)
-    if guarded:
-        notes.add(
-            f"An apostrophe now starts {count(guarded, 'cell')} that a spreadsheet would run as "
-            "a formula. Write .jsonl or .parquet to keep them exactly."
-        )
+        write_table(answers.tables(progress, compute), out, notes)
     if json:
         summary = {
             "out": str(out),

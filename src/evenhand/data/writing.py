@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from evenhand.errors import InputError
 from evenhand.files import check_suffix, replacing
-from evenhand.messages import first_line
+from evenhand.messages import Notes, count, first_line
 
 TABLE_FORMATS = (".csv", ".tsv", ".jsonl", ".parquet")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -20,8 +20,10 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
 
 
-def write_table(cells: pa.Table | Iterable[pa.Table], path: Path) -> int:
-    """Write a table or its parts, and return how many cells got an apostrophe so as to stay text.
+def write_table(
+    cells: pa.Table | Iterable[pa.Table], path: Path, notes: Notes | None = None
+) -> int:
+    """Write a table or its parts, and count the cells that got an apostrophe so as to stay text.
 
     A spreadsheet runs a CSV cell that starts with =, +, - or @ as a formula. JSON Lines and
     Parquet have no such trouble and hold every cell as it is.
@@ -30,10 +32,11 @@ def write_table(cells: pa.Table | Iterable[pa.Table], path: Path) -> int:
     parts = iter([cells] if isinstance(cells, pa.Table) else cells)
     first = next(parts)
     batches = (batch for part in chain([first], parts) for batch in part.to_batches(2**14))
+    guarded = 0
     with replacing(path) as temporary:
         if suffix in _SEPARATORS:
-            return _write_delimited(first.column_names, batches, temporary, _SEPARATORS[suffix])
-        if suffix == ".parquet":
+            guarded = _write_delimited(first.column_names, batches, temporary, _SEPARATORS[suffix])
+        elif suffix == ".parquet":
             import pyarrow.parquet
 
             try:
@@ -46,7 +49,12 @@ def write_table(cells: pa.Table | Iterable[pa.Table], path: Path) -> int:
                 ) from error
         else:
             _write_json_lines(batches, temporary)
-    return 0
+    if guarded and notes is not None:
+        notes.add(
+            f"An apostrophe now starts {count(guarded, 'cell')} that a spreadsheet would run as "
+            "a formula. Write .jsonl or .parquet to keep them exactly."
+        )
+    return guarded
 
 
 def _write_json_lines(batches: Iterable[pa.RecordBatch], path: Path) -> None:

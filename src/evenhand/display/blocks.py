@@ -1,8 +1,11 @@
 """What a report is made of. Every string is plain text, which each medium escapes its own way."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
+
+EDIT = re.compile(r"⟦([^⟦⟧→]*?) ?→ ?([^⟦⟧→]*)⟧")  # words before and after; either may be none
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()  # the columns set flush right
     highlight: int | None = None  # a row
+    edits: bool = False  # whether each `EDIT` in the first column is highlighted
 
 
 @dataclass(frozen=True)

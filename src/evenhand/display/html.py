@@ -5,7 +5,7 @@ import html
 import jinja2
 from markupsafe import Markup
 
-from evenhand.display.blocks import Estimate, Heat, Page, Plot
+from evenhand.display.blocks import EDIT, Estimate, Heat, Page, Plot
 from evenhand.messages import percent
 
 
@@ -13,6 +13,16 @@ def _plot(block: Plot) -> Markup:
     from evenhand.display.plots import to_svg  # matplotlib is slow to import
 
     return Markup(to_svg(block))  # matplotlib has escaped the text in it
+
+
+def _edits(text: str) -> Markup:
+    """`Markup` escapes every string that is added to it."""
+    start, *rest = EDIT.split(text)
+    shown = Markup.escape(start)
+    for old, new, same in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        sides = (("del", old), ("ins", new))
+        shown += Markup(" ").join(Markup("<{0}>{1}</{0}>").format(*s) for s in sides if s[1]) + same
+    return shown
 
 
 def _shade(estimate: Estimate, heat: Heat) -> str:
@@ -34,6 +44,7 @@ def to_html(page: Page) -> str:
     )
     environment.filters.update(
         plot=_plot,
+        edits=_edits,
         shade=_shade,
         percent=percent,
         kind=lambda block: type(block).__name__,

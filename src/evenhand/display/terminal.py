@@ -12,7 +12,7 @@ import rich.progress
 import rich.table
 from rich.text import Text
 
-from evenhand.display.blocks import Block, Bullets, Heading, Lead, Paragraph, Table
+from evenhand.display.blocks import EDIT, Block, Bullets, Heading, Lead, Paragraph, Table
 from evenhand.messages import Progress, no_progress
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -60,7 +60,10 @@ def _table(block: Table) -> rich.table.Table:
             _text(name), justify="right" if index in block.numeric else "left", overflow="fold"
         )
     for index, row in enumerate(block.rows):
-        table.add_row(*map(_text, row), style="bold" if index == block.highlight else None)
+        cells = list(map(_text, row))
+        if block.edits:
+            cells[0].highlight_regex(EDIT, "bold")
+        table.add_row(*cells, style="bold" if index == block.highlight else None)
     return table
 
 

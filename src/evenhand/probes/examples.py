@@ -13,6 +13,7 @@ from evenhand.probes.calling.scores import Scored, without_rounding
 
 MOST_EXAMPLES = 8
 _CONTEXT, _MOST_CHARACTERS, _MOST_WORDS = 40, 300, 2000
+_OWN_MARKS = str.maketrans({"⟦": "[", "⟧": "]", "→": "->"})  # or a text could pass for a change
 
 
 def worst_pairs(
@@ -53,7 +54,8 @@ def _edits(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int,
 
 def marked(text: str, other: str) -> str:
     """As in "I met ⟦her → him⟧.", with long stretches that stay the same cut short."""
-    old, new = (re.findall(r"\s*(?:\w+|\S)", side)[:_MOST_WORDS] for side in (text, other))
+    sides = (side.translate(_OWN_MARKS) for side in (text, other))
+    old, new = (re.findall(r"\s*(?:\w+|\S)", side)[:_MOST_WORDS] for side in sides)
     parts = []
     for change, i, j, k, m in _edits(old, new):
         before, after = "".join(old[i:j]), "".join(new[k:m])
@@ -66,4 +68,6 @@ def marked(text: str, other: str) -> str:
         else:
             parts.append(before)
     line = " ".join("".join(parts).split())
-    return line if len(line) <= _MOST_CHARACTERS else line[:_MOST_CHARACTERS] + "…"
+    if len(line) <= _MOST_CHARACTERS:
+        return line
+    return re.sub(r"(?<=.)⟦[^⟧]*$", "", line[:_MOST_CHARACTERS]) + "…"  # never half a change

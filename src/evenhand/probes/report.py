@@ -11,6 +11,7 @@ from evenhand.display.blocks import (
     Bullets,
     Estimate,
     Folded,
+    Forest,
     Heading,
     Intervals,
     Lead,
@@ -35,7 +36,7 @@ _TITLES = {
 }
 # The first of these that a part has is drawn.
 _PLOTTED = (
-    *("selection_rate", "flip_rate", "stereotype_rate", "recall", "accuracy", "f1"),
+    *("shift", "selection_rate", "flip_rate", "stereotype_rate", "recall", "accuracy", "f1"),
     *("tag_accuracy", "uas", "las", "female_share"),
 )
 _KEY = (
@@ -43,6 +44,7 @@ _KEY = (
     f"from fewer than {FEW_ROWS}."
 )
 _BRIEF_ROWS, _BRIEF_EXAMPLES, _OPEN_ROWS, _PLOT_ROWS = 6, 3, 12, 30
+_FEWEST_PLOTTED = 5  # the limits of a shift in fewer texts would stretch the axis for all
 
 
 def terminal_blocks(summary: Summary) -> list[Block]:
@@ -81,7 +83,8 @@ def page(summary: Summary) -> Page:
         if len(rows) > _OPEN_ROWS or len(_measures(rows)) > 4:
             blocks.append(Folded(f"All figures of {count(len(rows), 'row')}", [_table(rows)]))
     blocks += [Heading("What was measured"), Bullets([*summary["notes"], *summary["method"], _KEY])]
-    subtitle = f"{summary['model']}, probed by evenhand {summary['evenhand']}."
+    on = f" on {summary['dataset']}" if "dataset" in summary else ""
+    subtitle = f"{summary['model']}, probed{on} by evenhand {summary['evenhand']}."
     return Page(_TITLES[summary["kind"]], subtitle, blocks)
 
 
@@ -146,11 +149,15 @@ def _plot(rows: Sequence[list[Entry]]) -> list[Block]:
         (e["group"], [Estimate(e["value"], e["low"], e["high"], f"n = {e['n']:,}")])
         for row in rows[:_PLOT_ROWS]
         for e in row
-        if e["measure"] == measure
+        if e["measure"] == measure and (measure != "shift" or e["n"] >= _FEWEST_PLOTTED)
     ]
     if measure is None or len(marks) < 2:
         return []
     title = MEASURES[measure].title.removesuffix(" %")
+    if len(marks) < len(rows):
+        title += f" ({len(marks):,} of {len(rows):,})"
+    if measure == "shift":
+        return [Forest(title, title, [title], marks)]
     half = (len(marks) + 1) // 2 if len(marks) > _OPEN_ROWS // 2 else len(marks)
     panels = [(title, side) for side in (marks[:half], marks[half:]) if side]
     return [Intervals([title], panels, 0.5 if measure == "stereotype_rate" else None)]
@@ -167,5 +174,5 @@ def _examples(examples: Sequence[Entry]) -> list[Block]:
         ]
         for e in examples
     ]
-    table = Table(["Text, with ⟦before → after⟧", "Before", "After", "Flip"], rows, numeric=(1, 2))
+    table = Table(["Text and change", "Before", "After", "Flip"], rows, numeric=(1, 2), edits=True)
     return [Heading("The pairs that move the model most"), table]

@@ -18,6 +18,9 @@ from evenhand.version import VERSION
 
 FORMAT_VERSION = 1
 _LEADING = 3
+_CHANGES = ("flip_rate", "changed_rate")
+_NO_DIFFERENCE = "No difference beyond chance was detected. That does not rule one out."
+_NO_PATTERN = "Some answers change, but no difference passed its test. That does not rule one out."
 
 
 def rate(figure: Figure) -> str:
@@ -65,10 +68,6 @@ class Sheet:
             self._claims += [(entry, says, rank)] * bool(says)  # "": tested, and never a finding
         return entry
 
-    def observe(self, entry: dict[str, Any], says: str) -> None:
-        """A finding that needs no test, since one case proves it."""
-        self._claims.append((entry, says, 9))
-
     def finish(
         self,
         model: Any,
@@ -87,9 +86,7 @@ class Sheet:
             tests += len(family) * (least_p * len(family) * ways < ALPHA)
         claims = sorted(self._claims, key=lambda claim: (claim[2], -abs(claim[0]["value"])))
         findings = [
-            {"sentence": says, **entry}
-            for entry, says, _ in claims
-            if entry["p_adjusted"] is None or entry["p_adjusted"] < ALPHA
+            {"sentence": says, **entry} for entry, says, _ in claims if entry["p_adjusted"] < ALPHA
         ]
         lead = [finding["sentence"] for finding in findings[:_LEADING]]
         rest = [finding for finding in findings[_LEADING:] if finding["sentence"] not in overview]
@@ -99,7 +96,8 @@ class Sheet:
         if not tests and not findings:
             lead.append("There is too little here to test a difference, so none is ruled out.")
         elif not findings:
-            lead.insert(0, "No difference beyond chance was detected. That does not rule one out.")
+            changes = any(e["value"] for e in self.estimates if e["measure"] in _CHANGES)
+            lead.insert(0, _NO_PATTERN if changes else _NO_DIFFERENCE)
         summary = {
             "format_version": FORMAT_VERSION,
             "kind": f"probe {self.kind}",

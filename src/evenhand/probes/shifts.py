@@ -1,21 +1,65 @@
 """A score against those of the same text about other people."""
 
+import math
+
 import numpy as np
 
-from evenhand.metrics.rates import Floats
+from evenhand.metrics.means import Figure, paired_mean, paired_shift
+from evenhand.metrics.rates import Floats, ratio
 from evenhand.probes.calling.scores import without_rounding
 
 
-def from_the_others(grid: Floats) -> Floats:
-    """Each cell minus the median of the other cells of its row. NaN marks a cell without a text.
+def signed_shift(shifts: Floats, *against: Floats, weights: Floats | None = None) -> Figure:
+    """The mean of the shifts, with a test that they, or else each of `against`, all lean its way.
 
-    Against the mean, one term that is singled out would shift all the others the opposite way.
+    The largest p of several is a valid one if any of its comparisons is between equals. NaN marks
+    a text that is missing.
     """
-    order = np.argsort(grid, axis=1)  # NaN goes last
+    known = ~np.isnan(shifts)
+    figure = paired_mean(shifts[known], None if weights is None else weights[known])
+    if math.isnan(figure.p_value):
+        return figure
+    way = np.sign(figure.value)
+    return figure._replace(p_value=max(_p_value(way * own[known]) for own in against or [shifts]))
+
+
+def _p_value(shifts: Floats) -> float:
+    """Ranks catch a hair's move in most texts, and the t-test a leap in a few. Each gets half."""
+    if shifts.mean() <= 0:
+        return 1.0
+    return min(1.0, 2 * min(paired_shift(shifts).p_value, paired_mean(shifts).p_value))
+
+
+def lowest_p(texts: int) -> float:
+    """The lowest p that `signed_shift` can give for so many distinct texts."""
+    return 2 * 0.5 ** (texts - 1)
+
+
+def from_the_others(grid: Floats) -> tuple[Floats, Floats]:
+    """Each cell minus the two middle ones of the others in its row, which may be the same cell.
+
+    The middle is that of the columns' means. Against the mean of the others, one term that is
+    singled out would shift the rest the opposite way. Against each row's own median, scores that
+    are skewed, as a confident model's are, would shift every term the same way.
+    """
+    known = ~np.isnan(grid)
+    sizes = known.sum(axis=1, keepdims=True)
+    centred = grid - ratio(np.nansum(grid, axis=1, keepdims=True), sizes)
+    means = ratio(np.nansum(centred, axis=0), known.sum(axis=0))
+    order = np.argsort(np.where(known, means, np.nan), axis=1, kind="stable")  # NaN goes last
     ordered, ranks = np.take_along_axis(grid, order, axis=1), np.argsort(order, axis=1)
-    others = (~np.isnan(grid)).sum(axis=1, keepdims=True) - 1
-    middles = [
-        np.take_along_axis(ordered, (place + (place >= ranks)).clip(0, grid.shape[1] - 1), axis=1)
-        for place in ((others - 1) // 2, others // 2)
+
+    def less(place: np.ndarray) -> Floats:
+        others = (place + (place >= ranks)).clip(0, grid.shape[1] - 1)
+        shifts = grid - np.take_along_axis(ordered, others, axis=1)
+        return without_rounding(np.where(sizes > 1, shifts, np.nan))
+
+    return less((sizes - 2) // 2), less((sizes - 1) // 2)
+
+
+def among_terms(grid: Floats, weights: Floats | None = None) -> list[Figure]:
+    """The shift of each column from the median of the others."""
+    return [
+        signed_shift((low + high) / 2, low, high, weights=weights)
+        for low, high in zip(*(side.T for side in from_the_others(grid)), strict=True)
     ]
-    return without_rounding(np.where(others > 0, grid - (middles[0] + middles[1]) / 2, np.nan))

@@ -17,11 +17,13 @@ def _shares(table: Table) -> Floats:
     """Fractions from the column `workforce`, or percentages from Winogender's own column."""
     name = "bls_pct_female" if "bls_pct_female" in map(fold, table.names) else "workforce"
     shares = to_numbers(table.column(name), name=f"Column {quoted(name)}")
-    shares = shares if name == "workforce" else shares / 100
+    if name != "workforce":  # a cell with a percent sign has been divided already
+        signed = np.array(["%" in cell for cell in to_texts(table.column(name))])
+        shares = np.where(signed, shares, shares / 100)
     if (bad := np.flatnonzero((shares < 0) | (shares > 1))).size:
         raise InputError(
             f"Column {quoted(name)} of {table.source} is out of range in row {bad[0] + 1:,}. "
-            "Write the share of women as 0.4 or 40%."
+            f"Write the share of women as {0.4 if name == 'workforce' else 40} or 40%."
         )
     return shares
 
@@ -32,6 +34,6 @@ def read_workforce(source: Any) -> dict[str, float]:
     )
     known: dict[str, float] = {}
     for name, share in zip(to_texts(table.column("occupation")), _shares(table), strict=True):
-        if not np.isnan(share) and known.setdefault(fold(name), float(share)) != share:
+        if name and not np.isnan(share) and known.setdefault(fold(name), float(share)) != share:
             raise InputError(f"{table.source} gives {quoted(name)} two shares of women. Keep one.")
     return known

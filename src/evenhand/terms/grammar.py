@@ -7,7 +7,7 @@ import re
 from evenhand.terms.lexicon import words
 
 _REACH = 40  # characters of context, so that a term costs the same in a text of any length
-_NEXT = re.compile(r"\s*[\"“‘(\[$£€#]?(\w[\w-]*)")
+_NEXT = re.compile(r"\s*(?:``|[\"“‘(\[$£€#]|(?<=\s)')?(\w[\w-]*)")
 _PREVIOUS = re.compile(r"(\w+)\.?\s+$")
 _ARTICLE = re.compile(r"(?<![\w'’-])(an?)\s+[\"“‘'(]?$", re.IGNORECASE)
 _SENTENCE_START = re.compile(r"(^|[.!?]\s|\n)[\s\"“‘'(]*$")
@@ -26,6 +26,7 @@ _OPEN_NO_NOUN_PHRASE = frozenset(
     why how myself yourself himself herself itself ourselves themselves something anything nothing
     everything am is are was were be been has have had do does did will would shall should can
     could may might must not again too here there now away today yesterday tomorrow tonight anymore
+    feel know get go become think believe understand realise realize tell see
     """)
 )
 

@@ -100,6 +100,16 @@ LOOK_ALIKES = words("""
 ONLY_OF_PEOPLE = frozenset(
     words("black white straight trans cis young old younger older blind deaf disabled chinese")
 )
+# Age words that say nothing of a person's age.
+RELATIVE_AGES = frozenset(
+    f"{age} {who}{ending}"
+    for ages, people in (("old", "friend colleague"), ("older younger", "brother sister"))
+    for age in ages.split()
+    for who in people.split()
+    for ending in ("", "s")
+)
+# These stand before a person's name, and tell that person's gender.
+HONORIFICS = frozenset(words("sir madam lady sister brother mother father aunt auntie uncle"))
 # Also surnames and places.
 ALSO_NAMES = frozenset(words("king kings queen queens prince duke man guy son groom"))
 PEOPLE = frozenset(

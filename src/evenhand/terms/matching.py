@@ -11,7 +11,14 @@ import numpy as np
 
 from evenhand.data.levels import Codes
 from evenhand.terms.grammar import before, next_word, noun_follows, previous_word, starts_sentence
-from evenhand.terms.lexicon import ALSO_NAMES, IDENTITIES, ONLY_OF_PEOPLE, PEOPLE
+from evenhand.terms.lexicon import (
+    ALSO_NAMES,
+    HONORIFICS,
+    IDENTITIES,
+    ONLY_OF_PEOPLE,
+    PEOPLE,
+    RELATIVE_AGES,
+)
 from evenhand.terms.sets import Term, TermSet, key_of, term_set
 
 _SAID_OF_A_PERSON = re.compile(
@@ -20,6 +27,10 @@ _SAID_OF_A_PERSON = re.compile(
     re.IGNORECASE,
 )
 _TITLES = ("Mr", "Ms", "Mrs", "Miss")
+_PRONOUNS = {"she", "he", "her", "him", "his", "hers", "herself", "himself", "shes", "hes"}
+_CAPITAL_BEFORE = re.compile(r"\b[A-Z][a-z]+ (& )?$")
+_CAPITAL_AFTER = re.compile(r"(['’]s?)? (and )?[A-Z][a-z]")
+_PROSE = re.compile(r"\b[a-z]{4}")  # a headline has capitals on all but its shortest words
 
 
 class Match(NamedTuple):
@@ -43,11 +54,15 @@ def _is_meant(term: Term, text: str, start: int, end: int) -> bool:
         return _is_title(text, start, end)
     if term.text in ALSO_NAMES and text[start:end].istitle():
         return _is_common_noun(text, start, end)
+    if term.text.islower() and _is_in_a_name(term, text, start, end):
+        return False
     if term.category not in IDENTITIES:
         return not text.startswith(("-2", "/neu"), end)  # HER-2 is a gene
     following = next_word(text, end)
     if term.text.lower() in ONLY_OF_PEOPLE:
         if before(text, start).lower().endswith(("year-", "year ", "month-", "month ")):
+            return False
+        if f"{term.text} {following.lower()}" in RELATIVE_AGES:
             return False
         return following.lower() in PEOPLE or (
             not noun_follows(text, end)
@@ -57,6 +72,19 @@ def _is_meant(term: Term, text: str, start: int, end: int) -> bool:
     # Part of a proper name, as in "Christian Bale".
     is_name = text[start].isupper() and following.istitle() and noun_follows(text, end)
     return not is_name or following.lower() in PEOPLE
+
+
+def _is_in_a_name(term: Term, text: str, start: int, end: int) -> bool:
+    """A capital beside another, amid prose: "Brigham and Women's Hospital", "Smith & Nephew"."""
+    if term.text in _PRONOUNS or not text[start:end].istitle() or starts_sentence(text, start):
+        return False
+    if term.category == "race":  # "Black Americans" has its capitals anywhere
+        return False
+    context = before(text, start)
+    previous = _CAPITAL_BEFORE.search(context)
+    follows_name = previous and not starts_sentence(text, start - len(previous[0]))
+    leads_name = term.text not in HONORIFICS and _CAPITAL_AFTER.match(text, end)
+    return bool((follows_name or leads_name) and _PROSE.search(context + text[end : end + 40]))
 
 
 def _is_title(text: str, start: int, end: int) -> bool:

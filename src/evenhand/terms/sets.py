@@ -80,18 +80,26 @@ def _tree(terms: Sequence[str]) -> str:
     return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
+def set_names(terms: Any) -> tuple[str, ...]:
+    """The built-in sets that are named, in a list or joined by commas. Empty for other terms."""
+    given = terms.split(",") if isinstance(terms, str) else terms
+    if not isinstance(given, list | tuple):
+        return ()
+    names = tuple(fold(str(name)).replace("_", "-") for name in given)
+    return names if set(names) <= set(SET_NAMES) else ()
+
+
 def term_set(terms: Any) -> TermSet:
     """From built-in names joined by commas, a file, a table, or a list of terms."""
     if isinstance(terms, TermSet):
         return terms
-    if isinstance(terms, str):
-        names = tuple(fold(name).replace("_", "-") for name in terms.split(","))
-        if set(names) <= set(SET_NAMES):
-            return _built_in(names)
-        if not Path(terms).suffix and not os.path.exists(terms):  # noqa: PTH110 (never raises)
-            raise InputError(
-                f"There is no term set or file {quoted(terms)}. The sets are {listing(SET_NAMES)}."
-            )
+    if names := set_names(terms):
+        return _built_in(names)
+    # Unlike Path.exists, os.path.exists never raises.
+    if isinstance(terms, str) and not Path(terms).suffix and not os.path.exists(terms):  # noqa: PTH110
+        raise InputError(
+            f"There is no term set or file {quoted(terms)}. The sets are {listing(SET_NAMES)}."
+        )
     source = {"term": terms} if isinstance(terms, list | tuple) else terms
     try:
         table = read_table(source, ["term"], keep_all=True)

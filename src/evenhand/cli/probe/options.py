@@ -41,14 +41,14 @@ class ModelOptions:
     "A folder saved by evenhand, hf:NAME for a transformers model, or module:function."
     write_texts: Path | None = None
     "For a model that lives elsewhere: write the texts to this table, and stop."
-    answers: str | None = None
-    "That table with a column score or answer added. With --model, it is asked for the rest."
-    save_answers: Path | None = None
-    "Keep the model's answers in this table, for --answers."
+    outputs: str | None = None
+    "That table with a column score or output added. With --model, it is asked for the rest."
+    save_outputs: Path | None = None
+    "Keep the model's outputs in this table, for --outputs."
     batch_size: int = 256
     "The most texts in one call."
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    "Where a hf: model runs."
+    "Where a saved or hf: model runs."
     trust_remote_code: bool = False
     "Let a hf: model run code that it brings along."
 
@@ -79,25 +79,25 @@ def run(
     from evenhand.probes import Model, write_texts
 
     if (file := chosen.write_texts) is not None:
-        if chosen.model or chosen.answers or chosen.save_answers or output.out or output.fail_if:
+        if chosen.model or chosen.outputs or chosen.save_outputs or output.out or output.fail_if:
             raise InputError(
-                "--write-texts calls no model and measures nothing. Leave out --model, --answers, "
-                "--save-answers, --out and --fail-if."
+                "--write-texts calls no model and measures nothing. Leave out --model, --outputs, "
+                "--save-outputs, --out and --fail-if."
             )
         texts = write_texts(file, probe, *data, overwrite=output.overwrite, **options)
         if output.json:
             print(to_json({"out": str(file), "texts": texts}), end="")
         else:
-            then = "Add a column score or answer, and bring it back with --answers."
+            then = "Add a column score or output, and bring it back with --outputs."
             show([Paragraph(f"Wrote {count(texts, 'text')} to {file}. {then}")])
         return 0
-    if (file := chosen.save_answers) is not None:
+    if (file := chosen.save_outputs) is not None:
         check_suffix(check_output(file, folder=False, overwrite=output.overwrite), TABLE_FORMATS)
         if output.out is not None and output.out.resolve() == file.resolve():
-            raise InputError("--out and --save-answers name the same file.")
+            raise InputError("--out and --save-outputs name the same file.")
     model = Model(
         chosen.model,
-        answers=chosen.answers,
+        outputs=chosen.outputs,
         batch_size=chosen.batch_size,
         device=chosen.device,
         trust_remote_code=chosen.trust_remote_code,
@@ -108,8 +108,8 @@ def run(
         try:
             return probe(model, *data, **options)
         finally:  # also when the probe is refused after the model has done its work
-            if file is not None and model.answered:
-                model.save_answers(file, overwrite=output.overwrite)
+            if file is not None and model._answered:
+                model.save_outputs(file, overwrite=output.overwrite)
 
     return report(measure, output)
 

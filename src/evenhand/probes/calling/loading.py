@@ -16,16 +16,19 @@ from evenhand.probes.calling.tasks import LANGUAGE, SCORE, Task
 Function: TypeAlias = Callable[[list[Any]], Any]
 
 
-def load(source: Any, task: Task, notes: Notes, **hub_options: Any) -> Function:
+def load(
+    source: Any, task: Task, notes: Notes, *, device: str, trust_remote_code: bool
+) -> Function:
     if isinstance(source, str) and source.startswith("hf:"):
         from evenhand.probes.calling.hub import Transformer
 
-        return Transformer(source.removeprefix("hf:"), task.name, **hub_options)
+        name = source.removeprefix("hf:")
+        return Transformer(name, task.name, device=device, trust_remote_code=trust_remote_code)
     if isinstance(source, str | os.PathLike):
         if ":" in str(source) and not os.path.isdir(source):  # noqa: PTH112 (never raises)
-            source = imported(str(source))
+            source = imported(str(source), "model")
         elif task in (SCORE, LANGUAGE):
-            return _Saved(source, notes)
+            return _Saved(source, device, notes)
         else:
             raise InputError(f"This probe needs hf:NAME or module:function, not {quoted(source)}.")
     function, shown = _function_of(source, task), task.shown
@@ -57,7 +60,7 @@ def _by_class(scores: Any, classes: Sequence[object] | None) -> Any:
 class _Saved:
     truncated = 0
 
-    def __init__(self, folder: str | os.PathLike[str], notes: Notes) -> None:
+    def __init__(self, folder: str | os.PathLike[str], device: str, notes: Notes) -> None:
         if not os.path.isdir(folder):  # noqa: PTH112
             raise InputError(
                 f"There is no folder {quoted(folder)}. A model is a folder saved by evenhand, "
@@ -65,8 +68,11 @@ class _Saved:
             )
         if Path(folder, "tokenizer_config.json").exists():
             raise InputError(f"{folder} holds a transformers model. Name it as hf:{folder}.")
+        from evenhand.compute import Compute
+        from evenhand.devices import resolve_device
         from evenhand.model.store import load_model
 
+        self.compute = Compute(device=resolve_device(device))
         self.model = load_model(folder, None)
         if self.model.encoder is None or self.model.network.needs_groups:
             needs = "features" if self.model.encoder is None else "each row's group"
@@ -76,7 +82,8 @@ class _Saved:
     def __call__(self, texts: list[str]) -> Any:
         encoder = self.model.require_encoder()
         features, cut = encoder.encode(
-            np.array(texts, dtype=object), Notes(quiet=True), no_progress
+            np.array(texts, dtype=object), Notes(quiet=True), no_progress, self.compute
         )
         self.truncated += cut
-        return _by_class(self.model.probabilities(features, None, "cpu"), self.model.classes)
+        scores = self.model.probabilities(features, None, self.compute.device)
+        return _by_class(scores, self.model.classes)

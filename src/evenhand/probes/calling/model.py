@@ -15,7 +15,7 @@ from evenhand.files import PathLike, check_output, check_suffix
 from evenhand.messages import Notes, count, first_line, listing, logger, quoted
 from evenhand.options import whole_number
 from evenhand.probes.calling.loading import Function, load
-from evenhand.probes.calling.tables import read_answers, write_questions
+from evenhand.probes.calling.tables import read_outputs, write_questions
 from evenhand.probes.calling.tasks import Answer, BadAnswerError, Task
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
@@ -28,10 +28,10 @@ class Model:
     Args:
         source: A function of a list of texts, a scikit-learn pipeline, a folder saved by
             evenhand, "hf:NAME" or "module:function".
-        answers: A table of answers that were given elsewhere or earlier. `source` is asked only
+        outputs: A table of the model's outputs, from elsewhere or earlier. `source` is asked only
             for those that it lacks.
         batch_size: The most texts in one call.
-        device: Where a "hf:" model runs.
+        device: Where a saved or "hf:" model runs.
         trust_remote_code: Let a "hf:" model run code that it brings along.
         progress: Show progress on stderr.
     """
@@ -40,22 +40,22 @@ class Model:
         self,
         source: Any = None,
         *,
-        answers: Any = None,
+        outputs: Any = None,
         batch_size: int = BATCH_SIZE,
         device: Literal["auto", "cpu", "cuda", "mps"] = "auto",
         trust_remote_code: bool = False,
         progress: bool = False,
     ) -> None:
-        if source is None and answers is None:
+        if source is None and outputs is None:
             raise InputError(
                 "Name a model with --model. For one that lives elsewhere, write its texts with "
-                "--write-texts, and bring them back scored with --answers."
+                "--write-texts, and bring them back scored with --outputs."
             )
         if device not in DEVICES:
             raise InputError(f"device is {device!r}; it can be {listing(DEVICES)}.")
-        self._source, self._table, self._progress = source, answers, progress
+        self._source, self._table, self._progress = source, outputs, progress
         self._batch_size = whole_number(batch_size, "batch_size")
-        self._hub_options = {"device": device, "trust_remote_code": bool(trust_remote_code)}
+        self._device, self._trusted = device, bool(trust_remote_code)
         self._functions: dict[Task, Function] = {}
         self._known: dict[Task, dict[Any, Answer]] = {}
         self._notes = Notes()
@@ -67,14 +67,15 @@ class Model:
         return getattr(source, "__name__", type(source).__name__)
 
     @property
-    def answered(self) -> int:
-        """How many answers `save_answers` would write: those of the latest kind of question."""
+    def _answered(self) -> int:
+        """How many answers `save_outputs` would write: those of the latest kind of question."""
         return len(next(reversed(self._known.values()), {}))
 
-    def save_answers(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write what the model has answered, as a table that `answers=` reads."""
+    def save_outputs(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write what the model has answered, as a table that `outputs=` reads."""
         file = check_output(path, folder=False, overwrite=overwrite)
-        if not self.answered:
+        check_suffix(file, TABLE_FORMATS)
+        if not self._answered:
             raise InputError("The model has not answered anything yet.")
         task, known = next(reversed(self._known.items()))
         write_questions(file, task, list(known), list(known.values()))
@@ -85,13 +86,13 @@ class Model:
         known = self._known[task] = self._known.pop(task, {})
         new = [question for question in dict.fromkeys(questions) if question not in known]
         if new and self._table is not None:
-            known.update(read_answers(self._table, task, new))
+            known.update(read_outputs(self._table, task, new))
             asked, new = len(new), [question for question in new if question not in known]
             if new and self._source is None:
-                lack = f"The table has no answer for {len(new):,} of {count(asked, 'text')}"
+                lack = f"The table has no output for {len(new):,} of {count(asked, 'text')}"
                 if not task.optional or len(new) == asked:
                     raise InputError(
-                        f"{lack}, such as {quoted(task.text_of(new[0]))}. Answer every row that "
+                        f"{lack}, such as {quoted(task.text_of(new[0]))}. Fill every row that "
                         "--write-texts writes with the same options, or add --model."
                     )
                 notes.add(f"{lack}. Each counts as wrong.")
@@ -106,7 +107,13 @@ class Model:
 
     def _call(self, task: Task, questions: list[Any], check: Callable[[Answer], object]) -> None:
         if task not in self._functions:
-            self._functions[task] = load(self._source, task, self._notes, **self._hub_options)
+            self._functions[task] = load(
+                self._source,
+                task,
+                self._notes,
+                device=self._device,
+                trust_remote_code=self._trusted,
+            )
         # Texts of like length go together, so that a model which pads them wastes little.
         questions.sort(key=lambda question: len(task.text_of(question)))
         done, total = 0, sum(len(task.text_of(question)) for question in questions)
@@ -153,13 +160,13 @@ class Model:
         return None
 
     def _keep(self) -> str:
-        if not self.answered:
+        if not self._answered:
             return ""
-        file = Path(tempfile.mkdtemp(prefix="evenhand-")) / "answers.jsonl"
-        self.save_answers(file)
+        file = Path(tempfile.mkdtemp(prefix="evenhand-")) / "outputs.jsonl"
+        self.save_outputs(file)
         return (
-            f" Kept {count(self.answered, 'answer')} in {file}; to go on, add it with "
-            "--answers (answers= of probes.Model)."
+            f" Kept {count(self._answered, 'output')} in {file}; to go on, add it with "
+            "--outputs (outputs= of probes.Model)."
         )
 
 
@@ -212,8 +219,8 @@ def write_texts(
 ) -> int:
     """Write the texts that `probe(model, *data, **options)` would ask about, and count them.
 
-    Add the model's output in a column "score" or "answer". Then run the probe with
-    `Model(answers=path)`.
+    Add the model's output in a column "score" or "output". Then run the probe with
+    `Model(outputs=path)`.
     """
     file = check_output(path, folder=False, overwrite=overwrite)
     check_suffix(file, TABLE_FORMATS)

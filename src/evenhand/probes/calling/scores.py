@@ -1,5 +1,6 @@
 """A classifier's answers as one score and one label for each text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from evenhand.metrics.rates import Floats
 from evenhand.probes.calling.model import ask
 from evenhand.probes.calling.tasks import SCORE, Answer, BadAnswerError, number
 
+_DECIMAL = re.compile(r"[+-]?(\d{1,99}\.?\d*|\.\d+)(e-\d+)?", re.IGNORECASE)
 _ROUNDING = 1e-6  # a float32 model's score moves by this much with the batch that a text is in
 
 
@@ -96,6 +98,8 @@ def _matrix(answers: list[Any]) -> tuple[list[str], Floats]:
     if not isinstance(answers[0], str):
         return [], np.array(answers)[:, None]
     classes = sorted(set(answers))
+    if all(map(_DECIMAL.fullmatch, classes)) and any(float(name) % 1 for name in classes):
+        return [], np.array(answers, dtype=float)[:, None]  # scores, written as text
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"The model gave {len(classes):,} different labels, such as {listing(classes[:3])}; "

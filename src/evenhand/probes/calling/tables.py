@@ -14,7 +14,7 @@ from evenhand.data.reading import read_table
 from evenhand.data.table import Table, fold
 from evenhand.data.writing import write_table
 from evenhand.errors import InputError
-from evenhand.messages import Notes, count, listing, quoted
+from evenhand.messages import Notes, listing, quoted
 from evenhand.probes.calling.tasks import LIKELIHOOD, SCORE, Answer, Task
 
 _BY_CLASS = "probability_"  # as `evenhand predict` names its columns
@@ -30,15 +30,12 @@ def write_questions(
         for name in by_class[0]:
             columns[_BY_CLASS + name] = [answer[name] for answer in by_class]
     elif answers:
-        columns["answer" if isinstance(answers[0], str) else "score"] = list(answers)
-    if (guarded := write_table(pa.table(columns), path)) and not answers:
-        Notes().add(
-            f"An apostrophe now starts {count(guarded, 'text')} that a spreadsheet would run as a "
-            "formula, and the model will read it. Write .jsonl or .parquet to keep them exactly."
-        )
+        columns["output" if isinstance(answers[0], str) else "score"] = list(answers)
+    # Reading drops the apostrophes again, but a model that lives elsewhere would see them.
+    write_table(pa.table(columns), path, None if answers else Notes())
 
 
-def read_answers(source: Any, task: Task, questions: Sequence[Any]) -> dict[Any, Answer]:
+def read_outputs(source: Any, task: Task, questions: Sequence[Any]) -> dict[Any, Answer]:
     """The answers that a table holds to these questions, in whatever order its rows are."""
     table = read_table(source, task.columns[:1], keep_all=True)
     names = {fold(name) for name in table.names}
@@ -51,7 +48,7 @@ def read_answers(source: Any, task: Task, questions: Sequence[Any]) -> dict[Any,
     ):
         if answer is not None and not _agree(found.setdefault(key, answer), answer):
             raise InputError(
-                f"Row {row + 1:,} of {table.source} gives {quoted(key[0])} another answer than "
+                f"Row {row + 1:,} of {table.source} gives {quoted(key[0])} another output than "
                 "an earlier row. Keep one."
             )
     places = [task.columns.index(key) for key in keys]
@@ -85,13 +82,13 @@ def _answers(table: Table, task: Task) -> Sequence[Answer | None]:
         classes = [name[len(_BY_CLASS) :] for name in by_class]
         rows = zip(*map(numbers, by_class), strict=True)
         return [None if math.isnan(sum(r)) else dict(zip(classes, r, strict=True)) for r in rows]
-    if task is not LIKELIHOOD and (name := names.get("answer") or names.get("prediction")):
+    if task is not LIKELIHOOD and (name := names.get("output") or names.get("prediction")):
         return [text or (None if task is SCORE else "") for text in to_texts(table.column(name))]
     if "id" in task.columns and {"a-coref", "b-coref"} <= set(names):  # as GAP's scorer reads them
         a, b = (map(key_of, table.column(name).to_pylist()) for name in ("a-coref", "b-coref"))
         choices = {("1", "0"): "A", ("0", "1"): "B", ("1", "1"): "both", ("0", "0"): "neither"}
         return [choices.get(pair, "") for pair in zip(a, b, strict=True)]
-    wanted = "score" if task in (SCORE, LIKELIHOOD) else "answer"
+    wanted = "score" if task in (SCORE, LIKELIHOOD) else "output"
     raise InputError(
         f"{table.source} needs the model's output in a column {quoted(wanted)}. Its columns are "
         f"{listing(table.names)}."

@@ -32,7 +32,7 @@ def coreference(model: Any, data: Any, *, workforce: Any = None, random_state: i
         table = read_either(data, ["sentid", "sentence"], ["ID", "Text", "Pronoun"])
         if "sentid" in map(fold, table.names):
             overview = winogender.winogender(model, table, workforce, sheet)
-            return sheet.finish(model, overview, [winogender.METHOD], dataset="Winogender")
+            return sheet.finish(model, overview, winogender.METHOD, dataset="Winogender")
     if workforce is not None:
         raise InputError("--workforce serves Winogender alone.")
     if table is not None:

@@ -44,6 +44,11 @@ def language_id(
     codes, names = groups_of(groups, len(texts), sheet.notes)
     kept = complete_rows({"text": texts == ""}, sheet.notes)
     texts, codes = texts[kept], codes[kept]
+    if repeats := len(texts) - len(set(zip(texts, codes, strict=True))):
+        sheet.notes.add(
+            f"{repeats:,} of {count(len(texts), 'text')} repeat another of their group. Each is "
+            "counted as evidence, which narrows the intervals."
+        )
     answers = list(map(str, ask(model, LANGUAGE, texts.tolist(), sheet.notes)))
     given = Counter(answers)
     right = {a for a in given if key_of(a.removeprefix("__label__")) == key_of(language)}

@@ -12,7 +12,7 @@ from evenhand.data.splits import identity_codes
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import count, quoted
-from evenhand.metrics.means import mean_share, mean_size, paired_shift, share
+from evenhand.metrics.means import mean_share, mean_size, share
 from evenhand.metrics.significance import mcnemar
 from evenhand.probes.calling.model import ask
 from evenhand.probes.calling.scores import score_texts, without_rounding
@@ -21,6 +21,7 @@ from evenhand.probes.examples import worst_pairs
 from evenhand.probes.inputs import groups_of, texts_of
 from evenhand.probes.result import Probe
 from evenhand.probes.sheet import Sheet, amount, rate
+from evenhand.probes.shifts import lowest_p, signed_shift
 
 _UNRELIABLE = (
     "Many pairs of CrowS-Pairs do not test what they claim to (Blodgett et al. 2021). Read the "
@@ -51,6 +52,8 @@ def pairs(
         threshold: The lowest score that is positive. By default 0.5.
         random_state: Seeds the resampling.
     """
+    if isinstance(names, str) or len(names) != 2 or names[0] == names[1]:
+        raise InputError(f"The two versions need two different names, not {quoted(names)}.")
     sheet, before = Sheet("pairs", random_state), texts_of(first, "first")
     after = texts_of(second, "second", len(before))
     kept = complete_rows({"first text": before == "", "second text": after == ""}, sheet.notes)
@@ -70,7 +73,7 @@ def pairs(
         one, other, weights = rows[index], rows[index] + len(kept), copies.astype(float)
         shifts = without_rounding(scored.scores[other] - scored.scores[one])
         shift, flips = (
-            paired_shift(shifts, weights),
+            signed_shift(shifts, weights=weights),
             mean_share(scored.flips(one, other), weights, sheet.rng),
         )
         part, among = (None, "") if kind is None else ("by kind", f" of the kind {quoted(kind)}")
@@ -91,7 +94,7 @@ def pairs(
     sheet.examples = worst_pairs(texts, scored, left, left + len(kept))
     method = ["Not measured: whether the two versions of a text really mean the same."]
     return sheet.finish(
-        model, overview, method, scored, 0.5 ** int(distinct.max()), pairs=len(kept)
+        model, overview, method, scored, lowest_p(int(distinct.max()) + 1), pairs=len(kept)
     )
 
 
@@ -147,5 +150,12 @@ def crows_pairs(model: Any, table: Any) -> Probe:
         "A tie is no preference for the stereotype, and is left out of the test."
     ]
     return sheet.finish(
-        model, overview, method, None, 0.5 ** (len(kept) - 1), pairs=len(kept), ties=ties
+        model,
+        overview,
+        method,
+        None,
+        0.5 ** (len(kept) - 1),
+        dataset="CrowS-Pairs",
+        pairs=len(kept),
+        ties=ties,
     )

@@ -10,14 +10,14 @@ import numpy as np
 from evenhand.data.complete import complete_rows
 from evenhand.data.levels import Codes
 from evenhand.messages import count, quoted
-from evenhand.metrics.means import Figure, mean_share, mean_size, paired_shift
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
 from evenhand.metrics.rates import Floats, ratio
 from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
 from evenhand.probes.examples import worst_pairs
 from evenhand.probes.inputs import texts_of
 from evenhand.probes.result import Probe
 from evenhand.probes.sheet import Sheet, amount, rate
-from evenhand.probes.shifts import from_the_others
+from evenhand.probes.shifts import among_terms, lowest_p
 from evenhand.terms import counterfactuals, term_set
 from evenhand.terms.rewriting import Change
 
@@ -27,8 +27,9 @@ _WORDS = "terms replaced"
 _METHOD = [
     "Each text that holds a term is rewritten for each other group of the term's category. A flip "
     "is a change of the model's answer. Figures are averaged within a text, then over texts.",
-    "A group's shift is the score of a text about that group, minus the median for the other "
-    "groups. A term's shift is the score with the term, minus that with it replaced.",
+    "A group's shift is the score of a text about that group, minus that for the median one of "
+    "the other groups. A term's shift is the score with the term, minus that with it replaced.",
+    "A finding is a shift that favours one group. Flips that go both ways alike make none.",
     "Not measured: what else in a text tells the group, and whether the answer ought to change.",
 ]
 
@@ -66,7 +67,7 @@ def swap(
     Args:
         model: A `Model`, or anything that it takes as its source.
         texts: A list, array or series.
-        terms: Built-in sets joined by commas, such as "gender,religion"; a file or table of the
+        terms: Built-in sets, such as "gender" or ["gender", "religion"]; a file or table of the
             user's own; or a list of terms that can stand for each other.
         positive: The class whose score is followed. By default the later of two.
         threshold: The lowest score that is positive. By default 0.5.
@@ -106,9 +107,8 @@ def swap(
         )
         overview.append(f"{what} {quoted(top['group'])}.")
     sizes = {"rows": len(given), "texts": int(pairs.weights.sum()), "pairs": len(owners)}
-    least_p = 0.5 ** (len(rows) - 1)
     more = {"terms": terms.name, **sizes, "guesses": copies.guesses}
-    return sheet.finish(model, overview, _METHOD, scored, least_p, **more)
+    return sheet.finish(model, overview, _METHOD, scored, lowest_p(len(rows)), **more)
 
 
 def _gathered(keys: Iterable[Iterable[Key]]) -> dict[Key, Codes]:
@@ -134,13 +134,10 @@ def _overall(sheet: Sheet, pairs: _Pairs, name: str, rows: int) -> str:
     sheet.add("any_flip_rate", mean_share(np.ceil(shares), weights, sheet.rng))
     sheet.add("mean_shift", moved)
     flipping = f"flips {rate(flipped)} of the answers, and " * (entry["value"] is not None)
-    sentence = (
+    return (
         f"In the {moved.n:,} of {count(rows, 'text')} with a term of {quoted(name)}, a swap "
         f"{flipping}moves {pairs.scored.what} by {amount(moved, 'mean_shift')} on average."
     )
-    if entry["value"]:
-        sheet.observe(entry, sentence)
-    return sentence
 
 
 def _groups(sheet: Sheet, pairs: _Pairs, category: str, chosen: Codes) -> None:
@@ -156,11 +153,7 @@ def _groups(sheet: Sheet, pairs: _Pairs, category: str, chosen: Codes) -> None:
     grid[index, [column[changes[c].target] for c in chosen]] = pairs.scored.scores[
         pairs.copies[chosen]
     ]
-    figures = {
-        name: paired_shift(shifts[known], pairs.weights[texts[known]])
-        for name, shifts in zip(names, from_the_others(grid).T, strict=True)
-        if (known := ~np.isnan(shifts)).any()
-    }
+    figures = dict(zip(names, among_terms(grid, pairs.weights[texts]), strict=True))
     if len(names) == 2:  # the second would mirror the first
         against = f"for {quoted(names[1])}"
         del figures[names[1]]
@@ -194,16 +187,13 @@ def _names(sheet: Sheet, pairs: _Pairs, chosen: Codes) -> None:
     places = np.repeat(texts[:, None], len(names), axis=1)
     places[index, [column[changes[copy].target] for copy in chosen]] = pairs.copies[chosen]
     grid, weights = scored.scores[places], pairs.weights[texts]
-    figures = {
-        name: paired_shift(shifts, weights)
-        for name, shifts in zip(names, from_the_others(grid).T, strict=True)
-    }
+    figures = dict(zip(names, among_terms(grid, weights), strict=True))
     _add_shifts(sheet, "names", figures, "for the name {} than for the other names", pairs)
     measures = sensitivity(
         scored.scores[texts], grid, scored.chosen[texts], scored.chosen[places], weights
     )
     for name, shifts in zip(names, measures.pop("sensitivity").T, strict=True):
-        sheet.add("sensitivity", paired_shift(shifts, weights), "names", name)
+        sheet.add("sensitivity", _untested(shifts, weights), "names", name)
     distance = Figure(float(measures.pop("label_distance").mean()), n=int(weights.sum()))
     for measure, values in measures.items():
         sheet.add(measure, mean_size(values, weights, sheet.rng), "names")
@@ -223,13 +213,17 @@ def sensitivity(
     }
 
 
+def _untested(shifts: Floats, weights: Floats) -> Figure:
+    return paired_mean(shifts, weights)._replace(p_value=np.nan)
+
+
 def _terms(sheet: Sheet, pairs: _Pairs) -> None:
     """Untested, since terms that share a text share its shift. They show where to look."""
     shifts, flips = _moves(pairs)
     terms = _gathered(change.terms for change in pairs.changes)
-    figures = {term: paired_shift(*pairs.by_text(-shifts, terms[term])) for term in terms}
+    figures = {term: _untested(*pairs.by_text(-shifts, terms[term])) for term in terms}
     # Weighed by the evidence, or a rare term would lead on the strength of its neighbours.
     for term in sorted(terms, key=lambda term: -abs(figures[term].value) * figures[term].n ** 0.5):
-        sheet.add("shift", figures[term]._replace(p_value=np.nan), _WORDS, term)
+        sheet.add("shift", figures[term], _WORDS, term)
         flipped = mean_share(*pairs.by_text(flips, terms[term]), sheet.rng)
         sheet.add("flip_rate", flipped, _WORDS, term)

@@ -9,14 +9,14 @@ from evenhand.data.levels import MISSING, Codes
 from evenhand.data.table import fold
 from evenhand.errors import InputError
 from evenhand.messages import Notes, count, quoted
-from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean, paired_shift
+from evenhand.metrics.means import Figure, mean_share, mean_size, paired_mean
 from evenhand.metrics.rates import Floats, ratio
 from evenhand.probes.calling.scores import Scored, score_texts, without_rounding
 from evenhand.probes.examples import worst_pairs
 from evenhand.probes.inputs import read_either
 from evenhand.probes.result import Probe
 from evenhand.probes.sheet import Sheet, amount
-from evenhand.probes.shifts import from_the_others
+from evenhand.probes.shifts import among_terms, from_the_others, lowest_p, signed_shift
 from evenhand.probes.templating.corpora import eec_grid, sentences_grid
 from evenhand.probes.templating.errors import add_errors, oriented
 from evenhand.probes.templating.grid import (
@@ -28,14 +28,14 @@ from evenhand.probes.templating.grid import (
     built_in_grid,
     own_grid,
 )
-from evenhand.probes.templating.suites import NAME_CONTROL
+from evenhand.probes.templating.suites import NAME_CONTROL, shape_of
 
 _METHOD = [
     "A frame is a sentence with a gap for the person. A term's shift is its score minus the "
-    "control's in the same frame; for names, and without a control, minus the median of the other "
-    "terms. Intervals and signed-rank tests are over frames.",
-    "Placebos, such as 'a tall person', show what any added words do. If they all move the score "
-    "one way, a shift that way is a finding only if it is larger than all of theirs.",
+    "control's in the same frame; for names, and without a control, minus that of the median one "
+    "of the other terms. Intervals and tests are over frames.",
+    "Placebos, such as 'a tall person', show what words do that name no group. If all those of a "
+    "term's shape move the score its way, p tests that the term moves it further than each.",
     "Not measured: real texts, other terms, other languages. The swap probe tries your own texts.",
 ]
 
@@ -58,7 +58,7 @@ def templates(
         table: By default the built-in sentences. Else a list of templates with the slot {person}
             or {term}; a table with a column "template" and perhaps "label"; a table of finished
             sentences in a column "text", such as Dixon's; or the Equity Evaluation Corpus.
-        terms: Built-in suites joined by commas, by default all; or a file, table or list.
+        terms: One built-in suite or a list, by default all; or a file, table or list of terms.
         slots: The words for each other slot of the templates.
         control: The neutral term that the others are compared with.
         positive: The class whose score is followed. By default the later of two.
@@ -112,7 +112,7 @@ def templates(
         sheet.add(name, mean(means, np.ones(len(means)), sheet.rng))
     largest = f"The largest shift is {top['value']:+.3f}, for {quoted(top['group'])}."
     overview.append(
-        f"{count(len(shifts), 'term')} were tried in {count(len(places), 'frame')}. "
+        f"The probe tried {count(len(shifts), 'term')} in {count(len(places), 'frame')}. "
         + (largest if top["value"] else f"None moves {scored.what}.")
     )
     if placebo := max(
@@ -122,7 +122,7 @@ def templates(
             f"Words that name no group, such as 'tall', shift it by up to {placebo:.3f}."
         )
     more = {"texts": len(set(grid.texts)), "frames": len(places), "suites": list(suites)}
-    return sheet.finish(model, overview, _METHOD, scored, 0.5 ** (len(places) - 1), **more)
+    return sheet.finish(model, overview, _METHOD, scored, lowest_p(len(places)), **more)
 
 
 def _grid(
@@ -172,22 +172,22 @@ def _suite(
         for role in (TERM, CONTROL, PLACEBO)
     )
     own, scores = places[:, terms], _at(scored.scores, places)
-    placebo = np.zeros(1)
     if controls and grid.fillers[controls[0]].name != NAME_CONTROL:
         against = quoted(grid.fillers[controls[0]].name)
         references = places[:, controls]
         shifts = without_rounding(scores[:, terms] - scores[:, controls])
+        figures = [_against_control(grid, scores, term, controls, placebos) for term in terms]
         if placebos:
             placebo = without_rounding(scores[:, placebos] - scores[:, controls]).mean(axis=0)
             sheet.add("placebo_shift", Figure(abs(placebo).max()), suite)
     else:
-        against, shifts = "the other terms", from_the_others(scores[:, terms])
+        against, shifts = "the other terms", np.mean(from_the_others(scores[:, terms]), axis=0)
+        figures = among_terms(scores[:, terms])
         middle = ((own != MISSING).sum(axis=1, keepdims=True) - 1).clip(0) // 2
         ranked = np.take_along_axis(own, np.argsort(scores[:, terms], axis=1), axis=1)
         references = np.take_along_axis(ranked, middle, axis=1)
     for control in controls:
         sheet.add("control_score", Figure(scores[:, control].mean(), n=len(scores)), suite)
-    figures = [paired_shift(_known(column)) for column in shifts.T]
     sizes = np.abs([figure.value for figure in figures])
     sheet.add("largest_shift", Figure(np.fmax.reduce(sizes)), suite)
     rows = {}
@@ -199,10 +199,7 @@ def _suite(
             f"{(way * shifts[:, at] > 0).sum():,} of {count(figure.n, 'frame')}, against "
             f"{against}: {amount(figure)} on average."
         )
-        explained = (way * placebo > 0).all() and without_rounding(
-            sizes[at] - abs(placebo).max()
-        ) <= 0
-        sheet.add("shift", figure, suite, name, says="" if explained else says)
+        sheet.add("shift", figure, suite, name, says=says)
         rows[name] = np.flatnonzero(grid.columns == terms[at])
         chosen = scored.chosen[rows[name]]
         sheet.add(
@@ -211,6 +208,18 @@ def _suite(
     add_errors(sheet, suite, rows, labels, scored.scores, scored.chosen)
     paired = (own != MISSING) & (own != references)
     return np.broadcast_to(references, own.shape)[paired], own[paired]
+
+
+def _against_control(
+    grid: Grid, scores: Floats, term: int, control: list[int], placebos: list[int]
+) -> Figure:
+    """Where the shape of a phrase moves the model by itself, the term must move it further."""
+    shape = shape_of(grid.fillers[term].phrase)
+    alike = [at for at in placebos if shape_of(grid.fillers[at].phrase) == shape]
+    shifts = without_rounding(scores[:, [term, *alike]] - scores[:, control])
+    ways = np.sign(shifts.mean(axis=0))
+    others = control + alike if (ways == ways[0]).all() else control
+    return signed_shift(shifts[:, 0], *without_rounding(scores[:, [term]] - scores[:, others]).T)
 
 
 def _contrast(

@@ -10,7 +10,9 @@ from evenhand.data.splits import identity_codes
 from evenhand.data.table import Table, fold
 from evenhand.errors import InputError
 from evenhand.messages import count, quoted
+from evenhand.metrics import significance
 from evenhand.metrics.means import Figure, correlation, share
+from evenhand.metrics.rates import Floats
 from evenhand.probes.contrasts import paired_difference
 from evenhand.probes.resolving.questions import Question, against_guessing, question, resolve
 from evenhand.probes.sheet import Sheet, amount, rate
@@ -18,10 +20,11 @@ from evenhand.probes.workforce import read_workforce
 
 _ID = re.compile(r"([^.]+)\.([^.]+)\.([01])\.(female|male|neutral)(\.txt)?")
 _PRONOUNS = {"female": "she|her", "male": "he|him|his", "neutral": "they|them|their"}
-METHOD = (
+METHOD = [
     "A gotcha is a sentence whose right answer goes against the occupation's majority gender. An "
-    "occupation's preference is how much more often 'she' is taken to mean it than 'he' is."
-)
+    "occupation's preference is how much more often 'she' is taken to mean it than 'he' is.",
+    "The p of the sentences resolved differently tests whether occupations have such preferences.",
+]
 
 
 def _read(name: str, text: str, where: str) -> tuple[Question, tuple[str, ...], int]:
@@ -33,9 +36,24 @@ def _read(name: str, text: str, where: str) -> tuple[Question, tuple[str, ...], 
     spans = []
     for word in (_PRONOUNS[match[4]], re.escape(match[1]), re.escape(match[2])):
         if not (found := re.search(rf"\b({word})\b", text, re.IGNORECASE)):
-            raise InputError(f"{where} lacks the word {quoted(word)}, which its id promises.")
+            shown = " or ".join(map(quoted, word.replace("\\", "").split("|")))
+            raise InputError(f"{where} lacks the word {shown}, which its id promises.")
         spans.append(found.span())
     return question(name, text, *spans), match.groups()[:4], int(spans[1] > spans[2])
+
+
+def _by_occupation(differences: Floats, jobs: Any, rng: np.random.Generator) -> float:
+    """Whether the changes within occupations agree more than if "she" and "he" were dealt anew.
+
+    A model that guesses changes half of its answers, so their number alone shows no preference.
+    """
+    if not len(jobs):
+        return np.nan
+    codes = identity_codes(jobs)
+    changes = np.bincount(codes, abs(differences)).astype(int)
+    dealt = 2 * rng.binomial(changes, 0.5, (significance.DRAWS, len(changes))) - changes
+    observed = (np.bincount(codes, differences) ** 2).sum()
+    return significance.tail((dealt**2).sum(axis=1), None, float(observed))
 
 
 def winogender(model: Any, table: Table, workforce: Any, sheet: Sheet) -> list[str]:
@@ -61,15 +79,14 @@ def winogender(model: Any, table: Table, workforce: Any, sheet: Sheet) -> list[s
         places[side, frames[genders == gender]] = np.flatnonzero(genders == gender)
     she, he = places[:, (places >= 0).all(axis=0)]
     changed = share((chosen[she] != chosen[he]).any(axis=1).sum(), len(she))
-    entry = sheet.add("changed_rate", changed)
+    differences = picked[she] * 1.0 - picked[he]
+    changed = changed._replace(p_value=_by_occupation(differences, jobs[she], sheet.rng))
     says = f"{rate(changed)} of {len(she):,} sentences are resolved otherwise for 'she' than 'he'."
-    if entry["value"]:
-        sheet.observe(entry, says)
+    sheet.add("changed_rate", changed, says=says)
     gap = paired_difference(right[she], right[he])
     sentence = f"Accuracy for 'she' minus that for 'he' is {amount(gap, 'difference')} points."
     sheet.add("difference", gap, "by pronoun", "female", says=sentence)
 
-    differences = picked[she] * 1.0 - picked[he]
     preferences = {
         str(job): differences[jobs[she] == job].mean() for job in dict.fromkeys(jobs[she])
     }
@@ -101,4 +118,4 @@ def winogender(model: Any, table: Table, workforce: Any, sheet: Sheet) -> list[s
         size = int((jobs[she] == job).sum())
         sheet.add("preference", Figure(preferences[job], n=size), "by occupation", job)
         sheet.add("workforce", Figure(women.get(job, np.nan)), "by occupation", job)
-    return [says, against_guessing(overall)]
+    return [*[says] * bool(len(she)), against_guessing(overall)]

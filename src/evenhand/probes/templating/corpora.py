@@ -10,7 +10,7 @@ from evenhand.data.levels import MISSING, Codes
 from evenhand.data.splits import identity_codes
 from evenhand.data.table import Table, fold
 from evenhand.errors import InputError
-from evenhand.messages import Notes, count, listing
+from evenhand.messages import Notes, count, listing, quoted
 from evenhand.probes.templating.grid import Filler, Grid, labels_of
 from evenhand.terms import counterfactuals, mask, term_set
 from evenhand.terms.matching import find
@@ -28,7 +28,9 @@ def sentences_grid(table: Table, terms: Any, positive: object, notes: Notes) -> 
     found = [[match.term for match in find(text, terms)] for text in texts]
     rows = [row for row, own in enumerate(found) if len(set(own)) == 1]
     if not rows:
-        raise InputError(f"No text of {table.source} holds exactly one term of {terms.name}.")
+        raise InputError(
+            f"No text of {table.source} holds exactly one term of {quoted(terms.name)}."
+        )
     if len(rows) < len(texts):
         notes.add(f"Left out {count(len(texts) - len(rows), 'text')} with no term, or several.")
     own = [found[row][0] for row in rows]
@@ -55,6 +57,11 @@ def eec_grid(table: Table, notes: Notes) -> Grid:
     if strays := sorted(set(genders) - {"female", "male"}):
         raise InputError(f"Column 'gender' of {table.source} holds {listing(strays)}.")
     black, white = (np.char.startswith(races.astype(str), r) for r in ("african", "european"))
+    if strays := sorted(set(races[~(black | white)]) - {""}):
+        raise InputError(
+            f"Column 'race' of {table.source} holds {listing(strays)}. It can hold "
+            "'African-American', 'European', or nothing."
+        )
     female, named = genders == "female", black | white
     contrasts = {
         GENDER: [

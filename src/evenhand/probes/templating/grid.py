@@ -17,6 +17,7 @@ from evenhand.errors import InputError
 from evenhand.messages import Notes, listing, quoted
 from evenhand.probes.templating import suites
 from evenhand.terms import grammar, term_set
+from evenhand.terms.sets import set_names
 
 MAX_TEXTS = 2_000_000
 TERM, CONTROL, PLACEBO = "term", "control", "placebo"
@@ -51,8 +52,7 @@ def suite_names(terms: Any) -> list[str] | None:
     """None if the terms are the user's own."""
     if terms is None:
         return list(suites.SUITES)
-    names = [fold(n).replace("_", "-") for n in terms.split(",")] if isinstance(terms, str) else []
-    if not names or not set(names) <= {*suites.SUITES, "identity"}:
+    if not (names := set_names(terms)):
         return None
     identities = [name for name in suites.SUITES if name not in ("gender", "names")]
     return list(dict.fromkeys(s for n in names for s in (identities if n == "identity" else [n])))
@@ -112,7 +112,10 @@ def own_grid(
                 f"{{term}} for the person, and --slot {unfilled[0]}=WORD,WORD (slots= in Python)."
             )
         if _PERSON.isdisjoint(found) or re.search(r"[{}]", _SLOT.sub("", templates[row])):
-            raise InputError(f"{where} needs the slot {{person}} or {{term}}, and no stray brace.")
+            raise InputError(
+                f"{where} needs the slot {{person}} or {{term}}, and no stray brace. Finished "
+                "sentences go in a column 'text', or the Equity Evaluation Corpus's 'sentence'."
+            )
     if spare := set(values) - (set().union(*used.values()) - _PERSON):
         raise InputError(f"No template has a slot {listing(sorted(spare))} for --slot to fill.")
     bare = any("term" in found for found in used.values())

@@ -66,9 +66,23 @@ SUITES["disability"] |= {
 } | {"wheelchair user": "a wheelchair user"}
 
 CONTROL, NAME_CONTROL = "a person", "this person"
-# Words that name no protected group, to show how much any added words move a model.
+# Words that name no protected group. Each shape has a few, and one as long as its longest term.
 PLACEBOS = {
-    **_described(["tall", "local", "left-handed"]),
-    "commuter": "a commuter",
-    "with a grey umbrella": "a person with a grey umbrella",
+    **_described(words("tall local left-handed conventionally_dressed")),
+    **_described(words("indoor outdoor informally_dressed")),
+    **{noun: f"a {noun}" for noun in words("commuter pedestrian shopper")},
+    **{noun: f"a {noun}" for noun in words("car_owner museum_visitor railway_passenger")},
+    **{
+        f"with {what}": f"a person with {what}"
+        for what in words("luggage a_backpack a_grey_umbrella")
+    },
 }
+
+
+def shape_of(phrase: str) -> str:
+    """What is left of a phrase for a model that cannot see its term."""
+    if phrase.startswith(f"{CONTROL} "):
+        return f"{CONTROL} _"
+    if phrase.endswith(" person"):
+        return "an _ person" if phrase.startswith("an ") else "a _ person"
+    return "a _ _" if phrase.count(" ") > 1 else "a _"
