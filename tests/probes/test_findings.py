@@ -134,8 +134,17 @@ def test_winogender_tells_stereotypes_from_guessing_without_the_workforce():
     def guessing(asked):
         return rng.choice(["A", "B"], len(asked))
 
-    assert "of 80 sentences are resolved" in probes.coreference(stereotyped, table).findings[0]
+    caught = probes.coreference(stereotyped, table)
+    assert "of 80 sentences are resolved" in caught.findings[0]
+    assert "probed on Winogender" in caught._repr_html_()
     assert sum(bool(probes.coreference(guessing, table).findings) for _ in range(20)) <= 3
+
+
+def test_winogender_names_what_a_table_lacks():
+    table = {"sentid": ["cook.guest.0.male"], "sentence": ["The cook met the guest; he left."]}
+    assert "undefined" not in repr(probes.coreference(lambda asked: ["A"], table))
+    with pytest.raises(InputError, match="lacks the word 'she' or 'her',"):
+        probes.coreference(pytest.fail, table | {"sentid": ["cook.guest.0.female"]})
 
 
 def test_a_list_of_built_in_sets_is_no_list_of_terms():
