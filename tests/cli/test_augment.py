@@ -46,3 +46,10 @@ def test_masking_covers_every_split(run):
 )
 def test_bad_input_is_named(run, options, message):
     assert message in run(f"{AUGMENT} {options}").error
+
+
+def test_cells_that_got_an_apostrophe_are_counted_in_a_note(run):
+    write_csv({"text": ["=she ran", "he ran"]})
+    command = "augment t.csv --text text --json --out"
+    assert "starts 2 cells" in run(f"{command} o.csv").json["notes"][-1]
+    assert "apostrophe" not in "".join(run(f"{command} o.jsonl").json["notes"])
