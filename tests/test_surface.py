@@ -50,7 +50,12 @@ def test_python_names_and_arguments():
             if module is evenhand.methods:  # of a method, only its settings
                 found[path] = own.setting_types() if issubclass(own, module.Method) else []
                 continue
-            members = {n: m for base in ours[::-1] for n, m in vars(base).items() if n[0] != "_" and not n.endswith("_request")}
+            members = {
+                n: m
+                for base in ours[::-1]
+                for n, m in vars(base).items()
+                if n[0] != "_" and not n.endswith("_request")
+            }
             found[path] = members
             found |= {
                 f"{path}.{n}()": arguments(m) for n, m in members.items() if inspect.isfunction(m)

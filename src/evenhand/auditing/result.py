@@ -1,6 +1,5 @@
 """`evenhand.audit`, and the result that it returns."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,21 +12,19 @@ from evenhand.auditing.summary import summarise
 from evenhand.data.levels import attribute_columns
 from evenhand.data.reading import named_columns
 from evenhand.data.table import as_column
+from evenhand.display.blocks import Page
+from evenhand.display.summarised import Summarised
 from evenhand.errors import InputError
-from evenhand.files import PathLike, check_output, check_suffix, to_json, write_text
 from evenhand.frames import to_frame
 from evenhand.messages import Notes
 from evenhand.options import checked_seed
 
 
-class Audit:
+class Audit(Summarised):
     """Rates, gaps and findings by group. Made by `evenhand.audit`.
 
     With several models, `accuracy` and `gap` are the first one's.
     """
-
-    def __init__(self, summary: dict[str, Any]) -> None:
-        self._summary = summary
 
     @property
     def rows(self) -> int:
@@ -44,47 +41,24 @@ class Audit:
         """The RMS gap in true positive rates between the finest groups; None if undefined."""
         return self._summary["gap"]
 
-    @property
-    def findings(self) -> list[str]:
-        """The differences that are more than noise, the weightiest first."""
-        return [finding["sentence"] for finding in self._summary["findings"]]
-
     def holds(self, condition: str) -> bool:
         """Whether a condition such as "gap>0.1" holds. One on an undefined value raises."""
         return Condition.parse(condition).judge(self._summary, Notes())["holds"]
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `evenhand audit --json` prints."""
-        return copy.deepcopy(self._summary)
-
     def to_frame(self, backend: str = "pandas") -> Any:
         """One row per model, group, class and metric: a "pandas", "polars" or "pyarrow" frame."""
+        return to_frame(self._table(), backend)
+
+    def _table(self) -> pa.Table:
         from evenhand.auditing.report.flat import rates_table
 
-        return to_frame(rates_table(self._summary), backend)
+        return rates_table(self._summary)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write the page (.html), all figures (.json), or the rates (.csv and other tables)."""
-        from evenhand.auditing.report.flat import REPORT_FORMATS, rates_table
-        from evenhand.data.writing import write_table
-        from evenhand.display.html import to_html
-
-        file = check_output(path, folder=False, overwrite=overwrite)
-        match check_suffix(file, REPORT_FORMATS):
-            case ".html":
-                write_text(file, to_html(page(self._summary)))
-            case ".json":
-                write_text(file, to_json(self._summary))
-            case _:
-                write_table(rates_table(self._summary), file)
+    def _page(self) -> Page:
+        return page(self._summary)
 
     def __repr__(self) -> str:
         return "\n".join(lead(self._summary))
-
-    def _repr_html_(self) -> str:
-        from evenhand.display.html import to_notebook_html
-
-        return to_notebook_html(page(self._summary))
 
 
 def audit(

@@ -11,7 +11,6 @@ from evenhand.data.levels import group_name
 from evenhand.data.splits import TRAIN, UNGROUPED
 from evenhand.errors import InputError
 from evenhand.messages import Notes, count, listing, quoted
-from evenhand.options import whole_number
 
 TOLERANCE = 0.02  # whole rows cannot give every correlation
 

@@ -79,7 +79,10 @@ def _note_neglected(
     """A class that is almost never found has almost no gap, so neglect can pass for fairness."""
     for name in dict.fromkeys(rate["class"] for rate in rates):
         own, usual = ([r for r in both if r["class"] == name and r["n"]] for both in (rates, plain))
-        rows, found, before = sum(r["n"] for r in own), *(sum(r["value"] * r["n"] for r in both) for both in (own, usual))
+        rows, found, before = (
+            sum(r["n"] for r in own),
+            *(sum(r["value"] * r["n"] for r in both) for both in (own, usual)),
+        )
         if before >= _NEGLECT_ROWS and found < before / 4:
             notes.add(
                 f"The saved {method} model finds {percent(found / rows)} of the test rows of "
