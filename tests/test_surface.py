@@ -94,7 +94,7 @@ def test_json_keys(run, quick_panel, monkeypatch):
     write_csv({"word": list(PEOPLE)[4:], "share": [0.9, 0.7, 0.6, 0.1, 0.2, 0.4]}, "shares.csv")
     word = "1\tShe\t_\tPRON\t_\t_\t0\troot\t_\t_\n\n"
     Path("u.conllu").write_text("".join(f"# by = {by}\n{word}" for by in "abab"))
-    Path("told.py").write_text("def say(texts):\n    return ['en'] * len(texts)\n")
+    Path("told.py").write_text("en, he = (lambda x, s=s: [s] * len(x) for s in ('en', 'He is.'))")
     monkeypatch.syspath_prepend(".")
     data = "t.csv --text text --label job --group gender"
     fit = f"{data} --encoder tfidf --max-epochs 6 --batch-size 32"
@@ -115,8 +115,8 @@ def test_json_keys(run, quick_panel, monkeypatch):
         "probe swap": "t.csv --text text --model m --terms gender",
         "probe templates": "--model m --terms gender",
         "probe pairs": "t.csv --text text --text other --model m",
-        "probe language-id": "t.csv --text text --group gender --language en --model told:say",
-        "probe translation": "--language tr --model told:say",
+        "probe language-id": "t.csv --text text --group gender --language en --model told:en",
+        "probe translation": "--language tr --model told:he",
         "probe tagger": "u.conllu u.conllu --group by",
         "words weat": f"v.txt {ab} --x nurse,dancer --y pilot,mason",
         "words wefat": f"v.txt {ab} --shares shares.csv --word word --share share",
