@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+import sklearn
 
 from evenhand.cli import app
 
@@ -23,8 +24,9 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_python_examples_run(page, quick_panel):
     names = {"__name__": __name__}
-    for code in blocks(page, "python"):
-        exec(compile(code, str(page), "exec"), names)
+    with sklearn.config_context():  # a page may change it
+        for code in blocks(page, "python"):
+            exec(compile(code, str(page), "exec"), names)
     assert any(str(getattr(own, "__module__", own)).count("evenhand") for own in names.values())
 
 

@@ -17,6 +17,7 @@ from evenhand.data.synthetic import synthetic_profiles
 
 PINS = Path(__file__).with_name("surface.txt")
 MODULES = ("losses", "methods", "probes", "repair", "scikit", "words")
+FOLLOW_THE_DATA = ("settings", "groups", "sets", "other_spellings", "findings", "examples")
 
 
 def check(section, found):
@@ -78,11 +79,11 @@ def test_commands_and_flags():
 
 
 def keys(value, path=""):
-    """To two levels: below those, and under `group`, keys are the user's own names."""
+    """To two levels: below those, keys are the user's own names."""
     for own in value if isinstance(value, list) else [value]:
         for key, inner in own.items() if isinstance(own, dict) else ():
             yield path + key
-            if not path and key not in ("settings", "group", "groups", "sets", "other_spellings"):
+            if not path and key not in FOLLOW_THE_DATA:
                 yield from keys(inner, f"{key}.")
 
 
@@ -93,7 +94,8 @@ def test_json_keys(run, quick_panel, monkeypatch):
     write_csv(table), write(PEOPLE), write(PEOPLE, "1950.txt"), write(PEOPLE, "2000.txt")
     write_csv({"word": list(PEOPLE)[4:], "share": [0.9, 0.7, 0.6, 0.1, 0.2, 0.4]}, "shares.csv")
     word = "1\tShe\t_\tPRON\t_\t_\t0\troot\t_\t_\n\n"
-    Path("u.conllu").write_text("".join(f"# by = {by}\n{word}" for by in "abab"))
+    for name in ("u.conllu", "w.conllu"):
+        Path(name).write_text("".join(f"# by = {by}\n{word}" for by in "abab"))
     Path("told.py").write_text("en, he = (lambda x, s=s: [s] * len(x) for s in ('en', 'He is.'))")
     monkeypatch.syspath_prepend(".")
     data = "t.csv --text text --label job --group gender"
@@ -117,7 +119,7 @@ def test_json_keys(run, quick_panel, monkeypatch):
         "probe pairs": "t.csv --text text --text other --model m",
         "probe language-id": "t.csv --text text --group gender --language en --model told:en",
         "probe translation": "--language tr --model told:he",
-        "probe tagger": "u.conllu u.conllu --group by",
+        "probe tagger": "u.conllu w.conllu --group by",
         "words weat": f"v.txt {ab} --x nurse,dancer --y pilot,mason",
         "words wefat": f"v.txt {ab} --shares shares.csv --word word --share share",
         "words distance": f"v.txt {ab} --shares shares.csv --word word --share share",

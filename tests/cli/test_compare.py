@@ -67,7 +67,7 @@ def test_the_demo_is_called_synthetic_wherever_it_is_shown(run):
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr(Problem, "of", lambda *_: pytest.fail("bad input must be refused first"))
+    monkeypatch.setattr(Problem, "run", lambda *_: pytest.fail("bad input must be refused first"))
 
 
 @pytest.mark.usefixtures("no_training")
@@ -115,7 +115,7 @@ def test_overwriting_leaves_nothing_stale_and_spares_other_files(run):
 
 def test_a_fault_of_ours_has_a_status_of_its_own(run, monkeypatch):
     write_csv(reviews())
-    monkeypatch.setattr(Problem, "of", lambda *_: 1 / 0)
+    monkeypatch.setattr(Problem, "run", lambda *_: 1 / 0)
     ran = run(QUICK)
     assert ran.status == 3
     assert "fault in evenhand" in ran.err

@@ -240,7 +240,9 @@ def test_an_encoder_runs_on_the_device_asked_for(run, bert, monkeypatch, command
 
     asked, embedder = [], Pretrained.embedder
     monkeypatch.setattr(
-        Pretrained, "embedder", lambda own, device: asked.append(device) or embedder(own, "cpu")
+        Pretrained,
+        "embedder",
+        lambda own, device, cache: asked.append(device) or embedder(own, "cpu", cache),
     )
     sets = "--x soup,film --y hotel,book --a splendid --b dreadful --json --device mps"
     monkeypatch.setattr(torch.mps, "is_available", lambda: False)

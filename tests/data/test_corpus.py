@@ -42,7 +42,7 @@ def test_incomplete_rows_are_counted_and_their_features_go_with_them():
     table = reviews()
     table["text"][0], table["label"][2], table["group"][4] = " ", "", None
     read, notes = corpus(table, features=np.arange(180.0)[:, None])
-    assert read.features[:3, 0].tolist() == [1, 3, 5]
+    assert read.features[:3][:, 0].tolist() == [1, 3, 5]
     assert notes == [
         "Left out 3 of 180 rows: 1 with no label, 1 with no group, 1 with no text (row 1, 3, 5)."
     ]

@@ -60,8 +60,8 @@ def _finding(rows: list[dict[str, Any]]) -> list[str]:
         min(rows, key=lambda r: r["leakage"]),
     )
     return [
-        f"{fairest['method']} has the highest fairness, {percent(fairest['fairness'])}, and a "
-        f"leakage of {percent(fairest['leakage'])}.",
+        f"Of the models that did not collapse, {fairest['method']} has the highest fairness, "
+        f"{percent(fairest['fairness'])}, and a leakage of {percent(fairest['leakage'])}.",
         f"{quietest['method']} has the lowest leakage, {percent(quietest['leakage'])}, and a "
         f"fairness of {percent(quietest['fairness'])}. Within a class, the panel of attackers "
         f"reads its groups at {percent(quietest['leakage_within_class'])}.",
