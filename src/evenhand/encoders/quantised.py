@@ -85,6 +85,7 @@ def _convert(model: Any, path: Path) -> None:
             input_names=_INPUTS,
             dynamic_shapes=(sizes, sizes),
             dynamo=True,
+            optimize=True,  # also inlines functions, into which the quantiser does not look
         )
         graph = onnx.load(exact)
         del graph.graph.value_info[:]  # the quantiser transposes weights, and trips on old shapes

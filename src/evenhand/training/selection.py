@@ -56,7 +56,7 @@ class Guard:
 class NoGuard(Guard):
     """Plain DTO selection, as in the literature: nothing counts as collapsed."""
 
-    off: bool = True
+    off: bool = True  # keeps its trials apart from others in the cache
 
     def passes(self, accuracy: float, predicted: frozenset[int]) -> bool:
         return True

@@ -75,7 +75,7 @@ def tagger(
     *files: Annotated[Path, Parameter(group=DATA)],
     group: Optional = None,
     author: Optional = None,
-    tags: Annotated[Literal["upos", "xpos"], Parameter(group=DATA)] = "upos",
+    tagset: Annotated[Literal["upos", "xpos"], Parameter(group=DATA)] = "upos",
     output: OutputOptions = OUTPUT_DEFAULTS,
     seed: Seed = 0,
 ) -> int:
@@ -86,7 +86,7 @@ def tagger(
             named after its gold file.
         group: The comment of the gold file that holds the group: gender, for "# gender = f".
         author: The comment that holds the author, whose sentences are then not independent.
-        tags: Which column of tags is compared.
+        tagset: Which column of tags is compared.
     """
     from evenhand import probes
 
@@ -96,7 +96,7 @@ def tagger(
     stems = len({file.stem for file in golds}) == len(golds)
     names = [file.stem if stems else str(file) for file in golds] if len(golds) > 1 else [""]
     gold, predicted = (dict(zip(names, files[side::2], strict=True)) for side in (0, 1))
-    options: dict[str, Any] = {"group": group, "author": author, "tags": tags, "random_state": seed}
+    options: dict[str, Any] = {"group": group, "author": author, "tagset": tagset, "random_state": seed}
     return report(lambda: probes.tagger(gold, predicted, **options), output)
 
 

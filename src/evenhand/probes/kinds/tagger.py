@@ -35,7 +35,7 @@ def tagger(
     *,
     group: str | None = None,
     author: str | None = None,
-    tags: Literal["upos", "xpos"] = "upos",
+    tagset: Literal["upos", "xpos"] = "upos",
     random_state: int = 0,
 ) -> Probe:
     """Tag accuracy, UAS and LAS by author group, from CoNLL-U files with the same words.
@@ -45,12 +45,12 @@ def tagger(
         predicted: The model's, in the same shape.
         group: The comment of `gold` that holds the group: "gender", for "# gender = f".
         author: The comment that holds the author, whose sentences are then not independent.
-        tags: Which column of tags is compared.
+        tagset: Which column of tags is compared.
         random_state: Seeds the resampling.
     """
     sheet = Sheet("tagger", random_state)
-    if tags not in ("upos", "xpos"):
-        raise InputError(f"tags is {tags!r}; it can be 'upos' or 'xpos'.")
+    if tagset not in ("upos", "xpos"):
+        raise InputError(f"tagset is {tagset!r}; it can be 'upos' or 'xpos'.")
     golds, guesses = (dict(f) if isinstance(f, Mapping) else {"": f} for f in (gold, predicted))
     if not golds or golds.keys() != guesses.keys():
         raise InputError("Give one file of predictions for each gold file, under the same names.")
@@ -68,7 +68,7 @@ def tagger(
     if (fewest := int(np.bincount(unit_groups).min())) < FEW_ROWS:
         sheet.notes.add(f"A group has only {count(fewest, unit)}, so its intervals are too narrow.")
     overview = []
-    columns = [UPOS if tags == "upos" else XPOS], [HEAD], [HEAD, DEPREL]
+    columns = [UPOS if tagset == "upos" else XPOS], [HEAD], [HEAD, DEPREL]
     for measure, fields in zip(_NAMES, columns, strict=True):
         if not all(
             any(w[fields[-1]] != "_" for s in side for w in s.words) for side in (right, guessed)
