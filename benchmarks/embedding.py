@@ -5,7 +5,9 @@ a time. Exits 1 if a target is missed.
 """
 
 import logging
+import os
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -26,7 +28,7 @@ LEAST_GAIN, LEAST_COSINE = 1.3, 0.9999
 def ours(int8):
     encoder, compute = (
         Pretrained.open(DEFAULT_ENCODER, None, None, int8),
-        Compute(jobs=1, cache=False),
+        Compute(jobs=1),
     )
     return lambda texts: encoder.encode(texts, Notes(), no_progress, compute).features
 
@@ -38,7 +40,7 @@ def main():
     vectors, times = {name: [] for name in ways}, dict.fromkeys(ways, 0.0)
     with one_thread():
         for encode in ways.values():
-            encode(texts[:8])
+            encode(np.array(["A text to warm up on, and to convert the encoder."], object))
         for part in np.array_split(texts, 3):
             for name, encode in ways.items():
                 start = time.process_time()
@@ -67,4 +69,5 @@ def main():
 
 if __name__ == "__main__":
     logging.disable()
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as os.environ["EVENHAND_CACHE"]:
+        sys.exit(main())

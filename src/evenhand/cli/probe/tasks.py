@@ -96,7 +96,12 @@ def tagger(
     stems = len({file.stem for file in golds}) == len(golds)
     names = [file.stem if stems else str(file) for file in golds] if len(golds) > 1 else [""]
     gold, predicted = (dict(zip(names, files[side::2], strict=True)) for side in (0, 1))
-    options: dict[str, Any] = {"group": group, "author": author, "tagset": tagset, "random_state": seed}
+    options: dict[str, Any] = {
+        "group": group,
+        "author": author,
+        "tagset": tagset,
+        "random_state": seed,
+    }
     return report(lambda: probes.tagger(gold, predicted, **options), output)
 
 
