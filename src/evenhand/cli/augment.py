@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
-from evenhand.cli.probe.options import Column, Optional, Several, chosen_terms
+from evenhand.cli.options import DATA, OUTPUT, Json, Optional, Overwrite, Several, TablePath
+from evenhand.cli.probe.options import Column, chosen_terms
 from evenhand.display.blocks import Paragraph
 from evenhand.display.terminal import show
 from evenhand.errors import InputError

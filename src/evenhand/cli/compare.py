@@ -58,7 +58,7 @@ def compare(
     """
     if out is not None:
         check_output(out, folder=True, overwrite=overwrite)
-    from evenhand.cli.corpus import compute_of, options_of, source_of
+    from evenhand.cli.corpus import options_of, source_of
     from evenhand.data.synthetic import synthetic_corpus
     from evenhand.experiments.comparison import compare_corpus
     from evenhand.experiments.goal import Goal
@@ -71,7 +71,7 @@ def compare(
     )
     notes = Notes()
     found = source_of(table, data, rows).or_synthetic(synthetic_corpus, notes)
-    with compute_of(computing) as compute, optional_progress() as progress:
+    with computing.open() as compute, optional_progress() as progress:
         comparison = compare_corpus(found.corpus, options.for_data(found), notes, progress, compute)
     summary = comparison.to_dict()
     try:

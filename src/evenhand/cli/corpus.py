@@ -1,11 +1,9 @@
 """From the options to what the library takes. It imports torch, so import it late."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
-from evenhand.cli.options import ComputeOptions, DataOptions, RowOptions, TrainingOptions
-from evenhand.compute import Compute, open_compute
+from evenhand.cli.options import DataOptions, RowOptions, TrainingOptions
 from evenhand.data.sources import Source
 from evenhand.encoders.choice import EncoderChoice
 from evenhand.experiments.options import Options, make_options
@@ -56,13 +54,4 @@ def options_of(
             learning_rate=training.encoder_learning_rate,
         ),
         **choice,
-    )
-
-
-def compute_of(options: ComputeOptions) -> AbstractContextManager[Compute]:
-    return open_compute(
-        device=options.device,
-        jobs=options.jobs,
-        scheduler=options.scheduler,
-        cache=not options.no_cache,
     )

@@ -5,20 +5,17 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from evenhand.cli.card import Answers, Examples, FailIf, Out, Output
-from evenhand.cli.options import DATA, OUTPUT, Json, Overwrite, TablePath
-
-Column = Annotated[str | None, Parameter(group=DATA)]
-Several = Annotated[list[str] | None, Parameter(group=DATA)]
+from evenhand.cli.options import DATA, OUTPUT, Json, Optional, Overwrite, Several, TablePath
 
 
 def datasheet(
     table: TablePath,
     /,
     *,
-    text: Column = None,
-    label: Column = None,
+    text: Optional = None,
+    label: Optional = None,
     group: Several = None,
-    split: Column = None,
+    split: Optional = None,
     annotator: Several = None,
     terms: Annotated[str, Parameter(group=DATA)] = "gender,identity",
     statement: Annotated[bool, Parameter(group=OUTPUT)] = False,

@@ -34,7 +34,7 @@ def leakage(
         check_suffix(check_output(out, folder=False, overwrite=overwrite), (".html", ".json"))
     from evenhand.attacks.report import terminal_blocks
     from evenhand.attacks.result import measure
-    from evenhand.cli.corpus import compute_of, encoder_of
+    from evenhand.cli.corpus import encoder_of
     from evenhand.data.corpus import read_corpus
 
     notes = Notes()
@@ -47,7 +47,7 @@ def leakage(
         features=data.features,
         notes=notes,
     )
-    with compute_of(computing) as compute, optional_progress() as progress:
+    with computing.open() as compute, optional_progress() as progress:
         result = measure(corpus, encoder_of(data), seed, notes, progress, compute)
     if out is not None:
         result.save(out, overwrite=overwrite)

@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -10,12 +11,17 @@ from evenhand.errors import InputError
 from evenhand.messages import quoted
 from evenhand.training.schedule import Schedule
 
+if TYPE_CHECKING:
+    from evenhand.compute import Compute
+
 DATA, TRAINING, COMPUTE, OUTPUT = map(
     Group.create_ordered, ("Data", "Training", "Computing", "Output")
 )
 
 TablePath = Annotated[str, Parameter(allow_leading_hyphen=True, group=DATA)]
 OptionalTable = Annotated[str | None, Parameter(allow_leading_hyphen=True, group=DATA)]
+Optional = Annotated[str | None, Parameter(group=DATA)]
+Several = Annotated[list[str] | None, Parameter(group=DATA)]
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
     Parameter(
@@ -70,6 +76,13 @@ class ComputeOptions:
     "The address of a Dask scheduler, whose workers then do the work. It needs the extra cluster."
     no_cache: bool = False
     "Neither reuse embeddings and trials, nor keep them for next time."
+
+    def open(self) -> AbstractContextManager["Compute"]:
+        from evenhand.compute import open_compute
+
+        return open_compute(
+            device=self.device, jobs=self.jobs, scheduler=self.scheduler, cache=not self.no_cache
+        )
 
 
 @Parameter(name="*", group=TRAINING)

@@ -40,7 +40,6 @@ def predict(
     from evenhand.data.writing import TABLE_FORMATS, write_table
 
     check_suffix(check_output(out, folder=False, overwrite=overwrite), TABLE_FORMATS)
-    from evenhand.cli.corpus import compute_of
     from evenhand.model.store import load_model
     from evenhand.model.tables import Predictions
 
@@ -49,7 +48,7 @@ def predict(
     answers = Predictions(
         loaded, table, text=text, features=features, group=group or (), notes=notes
     )
-    with compute_of(computing) as compute, optional_progress() as progress:
+    with computing.open() as compute, optional_progress() as progress:
         write_table(answers.tables(progress, compute), out, notes)
     if json:
         summary = {

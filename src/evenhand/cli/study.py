@@ -55,7 +55,7 @@ def study(
     check_output(out, folder=True, overwrite=overwrite)
     if methods is not None and name in ("attackers", "ablation"):
         raise InputError(f"The study {name} has its own methods. Leave out --methods.")
-    from evenhand.cli.corpus import compute_of, options_of, source_of
+    from evenhand.cli.corpus import options_of, source_of
     from evenhand.data.synthetic import synthetic_classes
     from evenhand.experiments.goal import Goal
     from evenhand.studies import STUDIES
@@ -69,7 +69,7 @@ def study(
     )
     methods = methods or methods_of(name, found.name)
     options = options_of(methods, data, training, seeds=seeds, goal=Goal()).for_data(found)
-    with compute_of(computing) as compute, optional_progress() as progress:
+    with computing.open() as compute, optional_progress() as progress:
         setting = Setting(found, options, training.settings(), notes, progress, compute)
         result = STUDIES[name](setting)
     summary = result.summary(name, setting)

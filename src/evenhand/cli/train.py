@@ -43,7 +43,7 @@ def train(
         out: A folder for the model.
     """
     check_output(out, folder=True, overwrite=overwrite)
-    from evenhand.cli.corpus import compute_of, options_of, source_of
+    from evenhand.cli.corpus import options_of, source_of
     from evenhand.experiments.goal import Goal
     from evenhand.experiments.training import train_corpus
     from evenhand.methods.recipe import Recipe
@@ -52,7 +52,7 @@ def train(
     Recipe.of(method).as_model()
     options, notes = options_of([method], data, training, seeds=1, goal=Goal()), Notes()
     found = source_of(table, data, rows).read(notes)
-    with compute_of(computing) as compute, optional_progress() as progress:
+    with computing.open() as compute, optional_progress() as progress:
         model, summary = train_corpus(
             found.corpus, options.for_data(found), notes, progress, compute
         )

@@ -244,7 +244,7 @@ def _identities(texts: Texts | None, features: Matrix | None, notes: Notes) -> C
         # Most encoders see no difference in letter case or spacing, so neither does the split.
         return identity_codes(" ".join(fold(text).split()) for text in texts)
     assert features is not None
-    stored = (Rows.of(features).stored(part) for part in chunks(len(features)))
+    stored = map(Rows.of(features).stored, chunks(len(features)))
     codes = identity_codes(hashlib.sha256(row).digest()[:16] for part in stored for row in part)
     if (distinct := codes.max() + 1) * _ROWS_PER_CATEGORY > len(codes):
         return codes

@@ -92,8 +92,7 @@ class Problem:
         `rank` chooses among the networks that a method offers after training.
         """
         trains = recipes[0].in_training
-        edits = (self.edited[part] for part in trains.parts if part.edits_texts)
-        train, ungrouped = next(edits, (self.train, self.ungrouped))
+        train, ungrouped = self._rows_of(trains)
         with one_thread():
             train, dev = (
                 replace(rows, features=resident(rows.features, self.device))
@@ -112,6 +111,11 @@ class Problem:
             if isinstance(end, Fitted):
                 end.network.cpu()
         return ends
+
+    def _rows_of(self, recipe: Recipe) -> tuple[Examples, Examples | None]:
+        """The training rows with a group and without, as edited if the recipe edits texts."""
+        edits = (self.edited[part] for part in recipe.parts if part.edits_texts)
+        return next(edits, (self.train, self.ungrouped))
 
     def _finish(
         self,
@@ -152,8 +156,7 @@ class Problem:
 
     def with_table_rule(self, recipe: Recipe, fitted: Fitted) -> Fitted:
         """A rule for whole tables is no part of a network's weights, so a restored one lacks it."""
-        edits = (self.edited[part][0] for part in recipe.parts if part.edits_texts)
-        run = Run(next(edits, self.train), self.shape, np.random.default_rng(0))
+        run = Run(self._rows_of(recipe)[0], self.shape, np.random.default_rng(0))
         (ruler,) = (part for part in recipe.parts if part.whole_table)
         (network,) = ruler.decision_rules(fitted.network, run, self.dev)
         return replace(fitted, network=network)

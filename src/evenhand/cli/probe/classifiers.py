@@ -1,16 +1,14 @@
 """evenhand probe, and its kinds swap, templates and pairs"""
 
-from evenhand.cli.options import TablePath
+from evenhand.cli.options import Optional, Several, TablePath
 from evenhand.cli.probe.options import (
     MODEL_DEFAULTS,
     OUTPUT_DEFAULTS,
     Column,
     ModelOptions,
-    Optional,
     OutputOptions,
     Positive,
     Seed,
-    Several,
     Threshold,
     chosen_terms,
     run,

@@ -18,8 +18,6 @@ from evenhand.messages import Notes, count
 MODEL = Group.create_ordered("Model")
 
 Column = Annotated[str, Parameter(group=DATA)]
-Optional = Annotated[str | None, Parameter(group=DATA)]
-Several = Annotated[list[str] | None, Parameter(group=DATA)]
 Positive = Annotated[
     str | None,
     Parameter(

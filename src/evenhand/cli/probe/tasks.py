@@ -5,13 +5,12 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import DATA, TablePath
+from evenhand.cli.options import DATA, Optional, TablePath
 from evenhand.cli.probe.options import (
     MODEL_DEFAULTS,
     OUTPUT_DEFAULTS,
     Column,
     ModelOptions,
-    Optional,
     OutputOptions,
     Seed,
     report,
